@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// A write can have side effects in the kernel, so a pass plans again after it.
+	writeRounds = 3
+	passTimeout = 2 * time.Minute
+)
+
+// Result is the outcome of one pass over one scope.
+type Result struct {
+	Scope    string
+	Orphan   bool   // the scope is no longer wanted
+	Steps    []Step // done, or in a dry run planned
+	Problems []Problem
+	Owned    []Resource // as last observed
+
+	provides provision // nil if the scope's intent was never reached
+	withheld []Key     // deferred, and in need of a write
+	tend     func(context.Context) time.Duration
+}
+
+// terms is what one pass is told beyond its spec.
+type terms struct {
+	upstream provision
+	deferred []Key // not to be written in this pass
+	dryRun   bool
+}
+
+// Tend nudges the scope's service; see [Desired.TendWith].
+func (r *Result) Tend(ctx context.Context) time.Duration {
+	if r.tend == nil {
+		return 0
+	}
+	defer r.survivePanic()
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	return r.tend(ctx)
+}
+
+// survivePanic, when deferred, makes a panic the scope's own problem.
+func (r *Result) survivePanic() {
+	if panicked := recover(); panicked != nil {
+		r.fail(Failed, fmt.Errorf("internal error: %v", panicked))
+	}
+}
+
+func (r *Result) fail(t ProblemType, err error) {
+	r.Problems = append(r.Problems, newProblem(r.Scope, Key{}, t, err))
+}
+
+func (r *Result) has(types ...ProblemType) bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return slices.Contains(types, p.Type) })
+}
+
+func (r *Result) deleted() bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Action == Delete })
+}
+
+// pass brings one scope to its spec, or in a dry run stops at the first plan.
+// A spec without Compile is an orphan's.
+func (e *Engine) pass(ctx context.Context, spec Spec, t terms) (r Result) {
+	r = Result{Scope: spec.Name, Orphan: spec.Compile == nil}
+	defer r.survivePanic()
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+
+	desired := &Desired{}
+	if !r.Orphan {
+		var err error
+		if desired, err = spec.Compile(ctx); err != nil {
+			r.fail(Unknown, err)
+			return r
+		}
+	}
+	g, err := newGraph(e.kinds, desired, t.upstream)
+	if err != nil {
+		r.fail(Invalid, err)
+		return r
+	}
+	if !t.dryRun {
+		r.tend = desired.tend
+	}
+	e.converge(ctx, g, spec.Provisional, t, &r)
+	return r
+}
+
+func (e *Engine) converge(ctx context.Context, g *graph, provisional bool, t terms, r *Result) {
+	e.marks.add(e.kinds, r.Scope, g.order)
+	s := Scope{Instance: e.instance, Name: r.Scope, marked: e.marks.of(r.Scope)}
+	for round := 0; ; round++ {
+		seen := observe(ctx, e.kinds, s, g)
+		p := plan(e.kinds, s.Name, g, seen, nil)
+		if r.withheld = p.writesAmong(t.deferred); len(r.withheld) > 0 {
+			p = plan(e.kinds, s.Name, g, seen, r.withheld)
+		}
+		r.Problems, r.Owned, r.provides = p.problems, seen.values(), provision{}
+		for _, key := range g.order {
+			r.provides[key] = !p.blocked[key]
+		}
+
+		switch loss := slices.IndexFunc(p.operations, func(op operation) bool { return op.Action == Delete }); {
+		case t.dryRun:
+			r.Steps = p.steps()
+			return
+		case len(p.operations) == 0:
+			if len(seen.unknown) == 0 {
+				e.marks.set(e.kinds, r.Scope, seen.owned)
+			}
+			return
+		case provisional && loss >= 0:
+			r.fail(Waiting, fmt.Errorf("the input lacks %s, so nothing is changed until it is known to be whole", p.operations[loss].Key()))
+			return
+		case round == writeRounds:
+			r.Problems = append(r.Problems, notConverging(p.steps()[0]))
+			return
+		}
+
+		s.owned = seen.owned
+		x := execute(ctx, e.kinds, s, p.operations)
+		r.Steps = append(r.Steps, x.done...)
+		if len(x.problems) > 0 {
+			r.Problems = slices.Concat(r.Problems, x.problems)
+			for key := range x.unmet {
+				r.provides[key] = false
+			}
+			return
+		}
+	}
+}
+
+func notConverging(step Step) Problem {
+	detail := "it still needs to be " + pastTense(step.Action)
+	if len(step.Fields) > 0 && (step.Action == Update || step.Action == Replace) {
+		field := step.Fields[0]
+		detail = fmt.Sprintf("%s is still %s", field.Field, shown(field.Old))
+	}
+	return step.failure(fmt.Errorf("%s does not converge: after %d rounds %s", step.Key(), writeRounds, detail))
+}

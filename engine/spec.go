@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"time"
+)
+
+// Spec is what a source wants of one scope.
+type Spec struct {
+	Name string
+	// Revision differs whenever the intent does. Only a [Loop] reads it.
+	Revision uint64
+	// After names the scopes whose resources this one's may depend on.
+	After []string
+	// Inherits lists keys that the scope may take over from an orphan, which is
+	// therefore not removed before the scope has had a pass.
+	Inherits []Key
+	// Provisional intent may be incomplete. While its plan would delete
+	// anything, none of that plan is applied.
+	Provisional bool
+	// Compile reads the facts that the scope depends on and turns its intent
+	// into resources. It runs at the start of each pass and writes nothing.
+	// After an error the scope is left as it is.
+	Compile func(ctx context.Context) (*Desired, error)
+}
+
+// Desired is the whole of what a scope should own.
+type Desired struct {
+	resources []wanted
+	holds     []hold
+	tend      func(context.Context) time.Duration
+}
+
+type wanted struct {
+	Resource
+	deps []Dep
+}
+
+type hold struct {
+	key Key
+	err error
+}
+
+// Add wants a resource, with dependencies beyond its own [Resource.Needs].
+func (d *Desired) Add(r Resource, deps ...Dep) {
+	d.resources = append(d.resources, wanted{r, append(r.Needs(), deps...)})
+}
+
+// Hold reports that what is wanted at key cannot be known or had for now.
+// Whatever is there is neither changed nor deleted; if nothing is, its
+// dependents wait. The error's [ProblemType] defaults to [Unknown]; it is nil
+// if another hold gives the reason.
+func (d *Desired) Hold(key Key, err error) {
+	d.holds = append(d.holds, hold{key, err})
+}
+
+// TendWith names what nudges the scope's service after each pass that may
+// write, such as initiating a tunnel that is down. That is health and not
+// drift, so no plan lists it. It returns how soon it should be called again,
+// or zero if only an event could give it more to do.
+func (d *Desired) TendWith(tend func(ctx context.Context) time.Duration) { d.tend = tend }
