@@ -1,0 +1,70 @@
+package lab
+
+import (
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/internal/netns"
+)
+
+const (
+	ovsSocket   = "/run/openvswitch/db.sock"
+	ovsDatabase = "/var/lib/openvswitch/conf.db"
+)
+
+// OVS is the lab's Open vSwitch, where a host has it: at
+// unix:/run/openvswitch/db.sock. It has only the userspace datapath, so bridges
+// need datapath_type=netdev.
+type OVS struct {
+	t                testing.TB
+	server, vswitchd *daemon
+}
+
+// StartOVS runs ovsdb-server and ovs-vswitchd until the test ends. A lab has
+// room for one, so call [Isolate] first.
+func StartOVS(t testing.TB) *OVS {
+	t.Helper()
+	Need(t, "ovsdb-tool", "ovsdb-server", "ovs-vswitchd", "ovs-vsctl")
+	Sh(t, "mkdir -p /run/openvswitch /var/lib/openvswitch; ovsdb-tool create "+ovsDatabase)
+	ovs := &OVS{t: t}
+	ovs.Start()
+	return ovs
+}
+
+// Start brings both daemons back after [OVS.Stop], with the database as it was.
+// It returns once the switch has applied that database.
+func (o *OVS) Start() {
+	o.t.Helper()
+	o.server = startDaemon(o.t, "ovsdb-server", netns.Host,
+		exec.Command("ovsdb-server", ovsDatabase, "--remote=punix:"+ovsSocket, "--pidfile", "-vsyslog:off"))
+	o.server.await(vsctl("--no-wait", "init"))
+	o.vswitchd = startDaemon(o.t, "ovs-vswitchd", netns.Host,
+		exec.Command("ovs-vswitchd", "unix:"+ovsSocket, "--disable-system", "--pidfile", "-vsyslog:off"))
+	// ovs-vsctl waits for the switch only if it changes something.
+	o.vswitchd.await(vsctl("--timeout=2", "set", "Open_vSwitch", ".",
+		"other_config:lab-switch-pid="+strconv.Itoa(o.vswitchd.cmd.Process.Pid)))
+}
+
+// Stop ends both daemons politely.
+func (o *OVS) Stop() {
+	o.t.Helper()
+	o.vswitchd.end(unix.SIGTERM)
+	o.server.end(unix.SIGTERM)
+}
+
+// Restart is [OVS.Stop] and [OVS.Start].
+func (o *OVS) Restart() {
+	o.t.Helper()
+	o.Stop()
+	o.Start()
+}
+
+func vsctl(args ...string) func() error {
+	return func() error {
+		_, err := output(netns.Host, append([]string{"ovs-vsctl"}, args...)...)
+		return err
+	}
+}

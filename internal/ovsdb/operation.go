@@ -1,0 +1,113 @@
+package ovsdb
+
+import (
+	"errors"
+	"time"
+
+	"github.com/ovn-org/libovsdb/mapper"
+	"github.com/ovn-org/libovsdb/ovsdb"
+)
+
+// ErrUnmet means that a [Require], [Forbid] or [Await] failed its transaction.
+var ErrUnmet = errors.New("a condition does not hold")
+
+// Op is one operation of a transaction. Values have the Go types of the
+// columns' fields; a reference is a UUID, or the label of an [Insert].
+type Op struct {
+	encode   func(mapper.Mapper) (ovsdb.Operation, error)
+	decode   func(mapper.Mapper, []ovsdb.Row) error
+	patience time.Duration // how long the server may take on purpose
+}
+
+// Condition selects rows. Several must all hold.
+type Condition struct {
+	column   string
+	function ovsdb.ConditionFunction
+	value    any
+}
+
+// Equal holds where the column has exactly the value.
+func Equal(column string, value any) Condition {
+	return Condition{column, ovsdb.ConditionEqual, value}
+}
+
+// Includes holds where a set or a map has all the elements of the value.
+func Includes(column string, value any) Condition {
+	return Condition{column, ovsdb.ConditionIncludes, value}
+}
+
+// AtLeast holds where an integer has reached the value.
+func AtLeast(column string, value int) Condition {
+	return Condition{column, ovsdb.ConditionGreaterThanOrEqual, value}
+}
+
+// Select reads rows as they are at that point of the transaction.
+func Select[R Row](into *[]R, where ...Condition) Op {
+	op := newOp[R](ovsdb.OperationSelect, where, func(_ *encoder, o *ovsdb.Operation) {
+		o.Columns = append(columnsOf(*new(R)), uuidColumn)
+	})
+	op.decode = func(m mapper.Mapper, rows []ovsdb.Row) (err error) {
+		*into, err = decode[R](m, rows)
+		return err
+	}
+	return op
+}
+
+// Insert adds a row, which the rest of the transaction knows by the label.
+// Unless its table is a root, something there must refer to it.
+func Insert[R Row](label string, row R) Op {
+	return newOp[R](ovsdb.OperationInsert, nil, func(e *encoder, o *ovsdb.Operation) {
+		o.UUIDName, o.Row = label, e.row(&row)
+	})
+}
+
+// Set overwrites a column.
+func Set[R Row](column string, value any, where ...Condition) Op {
+	return newOp[R](ovsdb.OperationUpdate, where, func(e *encoder, o *ovsdb.Operation) {
+		o.Row = ovsdb.Row{column: e.value(column, value)}
+	})
+}
+
+// Add puts elements into a set, or keys that it lacks into a map.
+func Add[R Row](column string, elements any, where ...Condition) Op {
+	return mutate[R](column, ovsdb.MutateOperationInsert, elements, where)
+}
+
+// Remove takes elements out of a set, or keys out of a map.
+func Remove[R Row](column string, elements []string, where ...Condition) Op {
+	return mutate[R](column, ovsdb.MutateOperationDelete, elements, where)
+}
+
+// Increment adds one to an integer.
+func Increment[R Row](column string, where ...Condition) Op {
+	return mutate[R](column, ovsdb.MutateOperationAdd, 1, where)
+}
+
+func mutate[R Row](column string, mutator ovsdb.Mutator, value any, where []Condition) Op {
+	return newOp[R](ovsdb.OperationMutate, where, func(e *encoder, o *ovsdb.Operation) {
+		o.Mutations = []ovsdb.Mutation{{Column: column, Mutator: mutator, Value: e.value(column, value)}}
+	})
+}
+
+// Require fails the transaction unless a row has the key, an [Equal], and
+// meets the other conditions.
+func Require[R Row](key Condition, where ...Condition) Op { return wait[R]("==", 0, key, where) }
+
+// Forbid fails the transaction if a row has the key, an [Equal].
+func Forbid[R Row](key Condition) Op { return wait[R]("!=", 0, key, nil) }
+
+// Await is a [Require] that the server retries for some time.
+func Await[R Row](patience time.Duration, key Condition, where ...Condition) Op {
+	return wait[R]("==", patience, key, where)
+}
+
+// wait compares the matching rows with the key, because the library cannot
+// send the empty list of rows that would be simpler.
+func wait[R Row](until string, patience time.Duration, key Condition, where []Condition) Op {
+	op := newOp[R](ovsdb.OperationWait, append([]Condition{key}, where...), func(e *encoder, o *ovsdb.Operation) {
+		o.Until, o.Timeout = until, new(int(patience.Milliseconds()))
+		o.Columns, o.Rows = []string{key.column}, []ovsdb.Row{{key.column: e.value(key.column, key.value)}}
+	})
+	op.patience = patience
+	return op
+}
