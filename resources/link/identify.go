@@ -1,0 +1,102 @@
+package link
+
+import (
+	"fmt"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/internal/iface"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+)
+
+// identify completes a sighting with what the host knows, and runs there. It
+// returns nil if nothing of the scope's is at the key, or in its way.
+func (h *handler) identify(s engine.Scope, at sighting) (*engine.Found[Link], error) {
+	found := &engine.Found[Link]{Value: Link{Netns: at.key.Netns, Name: at.key.Name}}
+	if at.inner != nil && mark.Claimable(at.inner, s) {
+		return found, h.describe(s, at, &found.Value)
+	}
+	if at.inner != nil && at.want != nil {
+		owner, _ := mark.OfLink(at.inner, s.Instance)
+		found.Foreign = owner.ForeignTo(s)
+		return found, nil
+	}
+
+	// A namespace that lost its name lives on while a process is in it, and so
+	// does the host end of its veth.
+	end, err := iface.ByName(HostEnd(s.Instance, s.Name, at.key.Name))
+	switch {
+	case end == nil:
+		return nil, err
+	case endsAt(end, s, at.key):
+		found.Value.Type, found.Value.seen.stranded = Veth, true
+	case !mark.Claimable(end, s) && at.want != nil && at.want.Type == Veth:
+		found.Foreign = fmt.Sprintf("needs the name %s on the host, which %s", end.Name, engine.NotOurs)
+	default:
+		return nil, nil
+	}
+	return found, nil
+}
+
+// endsAt reports whether an interface with the name of a key's host end is that.
+func endsAt(end *iface.Interface, s engine.Scope, key engine.Key) bool {
+	peer, noted := peerKey(end)
+	return is(end, Veth) && mark.Claimable(end, s) && (!noted || peer == key)
+}
+
+func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
+	inner := at.inner
+	l.Type, l.MAC, l.MTU, l.NoChecksumOffload = Type(inner.Type), inner.HardwareAddr, inner.MTU, at.noOffload
+	l.seen = observed{down: !inner.Up(), stp: inner.STP, derivedMAC: derivedMAC(s, h.machine, at.key)}
+	_, l.seen.unfinished = mark.OfLink(inner, s.Instance)
+
+	var parent *iface.Interface
+	var err error
+	switch l.Type {
+	case Veth:
+		parent, err = describeHostEnd(s, inner, l)
+	case Macvlan:
+		l.seen.otherMode = !inner.BridgeMode
+		parent, err = iface.ByIndex(inner.ParentIndex)
+	case Bridge:
+	}
+	if err != nil {
+		return err
+	}
+	if parent != nil {
+		l.Detached = l.Type == Veth && isOpenVSwitch(parent)
+		if !l.Detached {
+			l.Parent = parent.Name
+		}
+	}
+	if at.want == nil {
+		return nil
+	}
+	if parent == nil || parent.Name != at.want.Parent {
+		wanted, err := iface.ByName(at.want.Parent)
+		if wanted != nil && parent != nil && wanted.Index == parent.Index {
+			l.Parent = at.want.Parent // an alternative name
+		}
+		if parent = wanted; parent == nil {
+			return err
+		}
+	}
+	l.seen.parentMTU = parent.MTU
+	return nil
+}
+
+func describeHostEnd(s engine.Scope, inner *iface.Interface, l *Link) (master *iface.Interface, err error) {
+	end, err := iface.ByName(HostEnd(s.Instance, s.Name, l.Name))
+	if !paired(inner, end) || !endsAt(end, s, l.Key()) {
+		l.seen.stranded = true
+		return nil, err
+	}
+	if _, noted := peerKey(end); !noted {
+		l.seen.unfinished = true
+	}
+	noIPv6, err := end.Flag("ipv6", "disable_ipv6", true)
+	if err != nil {
+		return nil, err
+	}
+	l.seen.end = &observedEnd{mtu: end.MTU, mac: end.HardwareAddr, wantMAC: hostEndMAC(s, l.Name), down: !end.Up(), ipv6: !noIPv6}
+	return iface.ByIndex(end.MasterIndex)
+}

@@ -1,0 +1,9 @@
+package namespace_test
+
+import (
+	"testing"
+
+	"github.com/plumbline/plumbline/internal/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }

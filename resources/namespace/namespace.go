@@ -1,0 +1,136 @@
+// Package namespace manages the network namespaces that a scope owns, and its
+// leases on those that it only uses.
+package namespace
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/vishvananda/netlink"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+)
+
+// KindName is the kind in a [Namespace]'s key.
+const KindName = "namespace"
+
+// Namespace is a named network namespace whose loopback is up.
+type Namespace struct {
+	Name string
+
+	stub         bool // the name is there without its mount
+	loopbackDown bool
+}
+
+// Key identifies a namespace.
+func Key(name string) engine.Key { return engine.Key{Kind: KindName, Name: name} }
+
+// Key implements [engine.Resource].
+func (n Namespace) Key() engine.Key { return Key(n.Name) }
+
+// Needs implements [engine.Resource].
+func (Namespace) Needs() []engine.Dep { return nil }
+
+// Kind handles [Namespace].
+func Kind() engine.Kind { return engine.Register[Namespace](KindName, handler{}) }
+
+type handler struct{}
+
+func (handler) Survey(_ context.Context, instance string) ([]engine.Mark, error) {
+	names, err := listNames()
+	if err != nil {
+		return nil, err
+	}
+	var marks []engine.Mark
+	for _, name := range names {
+		_, owner, err := inspect(name)
+		if err != nil && !errors.Is(err, netns.ErrMissing) {
+			return nil, err
+		}
+		if owner.Instance == instance {
+			marks = append(marks, engine.Mark{Scope: owner.Scope, Key: Key(name)})
+		}
+	}
+	return marks, nil
+}
+
+func (handler) Observe(_ context.Context, s engine.Scope, want []Namespace) ([]engine.Found[Namespace], error) {
+	var all []engine.Found[Namespace]
+	for _, key := range keysToInspect(s, KindName, want) {
+		have, owner, err := inspect(key.Name)
+		if errors.Is(err, netns.ErrMissing) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		found := engine.Found[Namespace]{Value: have, Foreign: owner.ForeignTo(s)}
+		wanted := slices.Contains(want, Namespace{Name: key.Name})
+		switch {
+		case found.Foreign != "" && !wanted:
+			continue
+		case found.Foreign == engine.NotOurs && have.stub:
+			found.Foreign = "is a file in " + netns.Dir + " that another program is making or left behind"
+		case !wanted && !have.stub:
+			if found.Pinned, err = pinningLink(s, key.Name); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, found)
+	}
+	return all, nil
+}
+
+func (handler) Diff(have, want Namespace) []engine.Change {
+	var changes engine.Changes
+	if have.stub && !want.stub {
+		changes.Compare("state", "unfinished", "mounted", engine.Recreate)
+	}
+	if have.loopbackDown && !want.loopbackDown {
+		changes.Compare("lo", "down", "up", engine.InPlace)
+	}
+	return changes
+}
+
+func (handler) Apply(_ context.Context, s engine.Scope, have *Namespace, want Namespace) error {
+	if have == nil {
+		return create(want.Name, mark.Of(s))
+	}
+	return netns.Netlink(want.Name, func(h *netlink.Handle) error { return h.LinkSetUp(loopback()) })
+}
+
+func (handler) Delete(ctx context.Context, s engine.Scope, have Namespace) error {
+	now, owner, err := inspect(have.Name)
+	if errors.Is(err, netns.ErrMissing) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if foreign := owner.ForeignTo(s); foreign != "" {
+		return engine.Conflict.Errorf("%s %s", have.Key(), foreign)
+	}
+	if !now.stub {
+		if pinned, err := pinningLink(s, have.Name); err != nil {
+			return err
+		} else if pinned != "" {
+			return engine.Conflict.Errorf("%s %s", have.Key(), pinned)
+		}
+		if err := evict(ctx, s, have.Name); err != nil {
+			return err
+		}
+	}
+	return removeName(have.Name)
+}
+
+// keysToInspect lists, once each, the keys that are wanted or may be ours.
+func keysToInspect[R engine.Resource](s engine.Scope, kind string, want []R) []engine.Key {
+	keys := s.Marked(kind)
+	for _, r := range want {
+		if !slices.Contains(keys, r.Key()) {
+			keys = append(keys, r.Key())
+		}
+	}
+	return keys
+}

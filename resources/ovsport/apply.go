@@ -1,0 +1,162 @@
+package ovsport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+)
+
+const (
+	systemType = "system"
+	// detachedType is no type that the switch knows, so it lets go of the
+	// interface while the rows, and what others have put in them, stay.
+	detachedType = "plumbline-detached"
+
+	// switchPatience is how long ovs-vswitchd may take to act on a change.
+	switchPatience = 5 * time.Second
+)
+
+var errSwitchLate = engine.Waiting.Errorf("ovs-vswitchd has not acted on the change in %s; is it running?", switchPatience)
+
+// Apply reads again, and guards each write with what it has read.
+func (h handler) Apply(ctx context.Context, s engine.Scope, _ *Port, want Port) error {
+	db, owner := h.at(want.Endpoint), mark.Of(s)
+	r, err := db.read(ctx, want.Name)
+	if err != nil {
+		return err
+	}
+	if why := r.foreignTo(s); r.exist() && why != "" {
+		return engine.Conflict.Errorf("the port %s", why)
+	}
+	if r.exist() && !slices.Contains(r.port.Interfaces, r.iface.UUID) {
+		return engine.Conflict.Errorf("the port %s", r.pinned())
+	}
+	if bridge, err := h.Bridge(ctx, want.Endpoint, want.Bridge); err != nil {
+		return err
+	} else if !bridge.Exists {
+		return engine.Waiting.Errorf("Open vSwitch has no bridge %s", want.Bridge)
+	}
+	ifindex, err := ifindexOf(want.Name)
+	if err != nil {
+		return err
+	}
+	if err := note(owner).add(want.Endpoint); err != nil {
+		return err
+	}
+
+	ops := insertion(owner, want, ifindex)
+	if r.exist() {
+		if r.fault(ifindex) != "" {
+			detach := ovsdb.Set[interfaceRow]("type", detachedType, withUUID(r.iface.UUID))
+			if err := db.configure(ctx, r.stillOwnedBy(owner), detach); err != nil {
+				return err
+			}
+		}
+		ops = r.update(owner, want, ifindex)
+	}
+	if err := db.configure(ctx, ops...); err != nil {
+		return err
+	}
+	return db.checkAttached(ctx, want.Name)
+}
+
+func insertion(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
+	return []ovsdb.Op{
+		ovsdb.Require[bridgeRow](named(want.Bridge)),
+		ovsdb.Forbid[portRow](named(want.Name)),
+		ovsdb.Forbid[interfaceRow](named(want.Name)),
+		ovsdb.Insert("iface", interfaceRow{Name: want.Name, Type: systemType, ExternalIDs: interfaceMarks(owner, ifindex)}),
+		ovsdb.Insert("port", portRow{Name: want.Name, Interfaces: []string{"iface"}, ExternalIDs: marksOf(owner)}),
+		ovsdb.Add[bridgeRow]("ports", []string{"port"}, named(want.Bridge)),
+	}
+}
+
+func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
+	marks, iface := interfaceMarks(owner, ifindex), withUUID(r.iface.UUID)
+	return []ovsdb.Op{
+		r.stillOwnedBy(owner),
+		ovsdb.Require[bridgeRow](named(want.Bridge)),
+		ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)),
+		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, named(want.Bridge)),
+		ovsdb.Set[interfaceRow]("type", systemType, iface),
+		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(marks)), iface),
+		ovsdb.Add[interfaceRow]("external_ids", marks, iface),
+	}
+}
+
+func interfaceMarks(owner mark.Owner, ifindex string) map[string]string {
+	marks := marksOf(owner)
+	marks[ifindexKey] = ifindex
+	return marks
+}
+
+func (r rows) stillOwnedBy(owner mark.Owner) ovsdb.Op {
+	return ovsdb.Require[portRow](withUUID(r.port.UUID), markedBy(owner), ovsdb.Equal("interfaces", r.port.Interfaces))
+}
+
+// configure commits the operations, and waits until ovs-vswitchd has acted on
+// them by the counters that the schema has for the purpose.
+func (db server) configure(ctx context.Context, ops ...ovsdb.Op) error {
+	var roots []rootRow
+	// The library drops an empty list of conditions, which the server requires.
+	bump := ovsdb.Increment[rootRow]("next_cfg", ovsdb.AtLeast("next_cfg", 0))
+	err := db.transact(ctx, append(ops, bump, ovsdb.Select(&roots))...)
+	if errors.Is(err, ovsdb.ErrUnmet) {
+		return fmt.Errorf("someone else changed it at the same time: %w", err)
+	} else if err != nil {
+		return err
+	}
+	root := only(roots)
+	err = db.transact(ctx, ovsdb.Await[rootRow](switchPatience, withUUID(root.UUID), ovsdb.AtLeast("cur_cfg", root.NextCfg)))
+	if errors.Is(err, ovsdb.ErrUnmet) {
+		return errSwitchLate
+	}
+	return err
+}
+
+func (db server) checkAttached(ctx context.Context, name string) error {
+	var ifaces []interfaceRow
+	if err := db.transact(ctx, ovsdb.Select(&ifaces, named(name))); err != nil {
+		return err
+	}
+	switch iface := only(ifaces); {
+	case iface.Error != nil:
+		return fmt.Errorf("ovs-vswitchd: %s", *iface.Error)
+	case iface.OFPort == nil || *iface.OFPort <= 0:
+		return errors.New("ovs-vswitchd gave it no OpenFlow port; its log may say why")
+	}
+	return nil
+}
+
+func (h handler) Delete(ctx context.Context, s engine.Scope, have Port) error {
+	db, owner := h.at(have.Endpoint), mark.Of(s)
+	if have.noteOnly {
+		return note(owner).remove(have.Endpoint)
+	}
+	r, err := db.read(ctx, have.Name)
+	if err != nil {
+		return err
+	}
+	if r.foreignTo(s) == "" {
+		if why := r.pinned(); why != "" {
+			return engine.Conflict.Errorf("the port %s", why)
+		}
+		// The server collects the rows. The wait keeps the switch from taking a
+		// successor for the same port, which a stopped switch cannot do.
+		unplug := ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port))
+		if err := db.configure(ctx, r.stillOwnedBy(owner), unplug); err != nil && !errors.Is(err, errSwitchLate) {
+			return err
+		}
+	}
+	if left, err := db.portsOf(ctx, owner); err != nil || len(left) > 0 {
+		return err
+	}
+	return note(owner).remove(have.Endpoint)
+}

@@ -1,0 +1,109 @@
+package ovsport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/vishvananda/netlink"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+)
+
+// rows is what the database has under one name. What is absent is zero.
+type rows struct {
+	port   portRow
+	iface  interfaceRow
+	bridge bridgeRow
+}
+
+func (db server) read(ctx context.Context, name string) (rows, error) {
+	var (
+		ports   []portRow
+		ifaces  []interfaceRow
+		bridges []bridgeRow
+	)
+	err := db.transact(ctx, ovsdb.Select(&ports, named(name)), ovsdb.Select(&ifaces, named(name)))
+	if err == nil && len(ports) > 0 {
+		err = db.transact(ctx, ovsdb.Select(&bridges, holding(ports[0])))
+	}
+	return rows{only(ports), only(ifaces), only(bridges)}, err
+}
+
+func holding(port portRow) ovsdb.Condition { return ovsdb.Includes("ports", []string{port.UUID}) }
+
+func only[R any](rows []R) (row R) {
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row
+}
+
+func (db server) portsOf(ctx context.Context, o mark.Owner) (ports []portRow, err error) {
+	err = db.transact(ctx, ovsdb.Select(&ports, markedBy(o)))
+	return ports, err
+}
+
+func (r rows) exist() bool { return r.port.UUID != "" || r.iface.UUID != "" }
+
+// foreignTo goes by the Port row, which owns its Interface.
+func (r rows) foreignTo(s engine.Scope) string { return ownerIn(r.port.ExternalIDs).ForeignTo(s) }
+
+// pinned is why deleting the port would take something foreign with it.
+func (r rows) pinned() string {
+	if !slices.Equal(r.port.Interfaces, []string{r.iface.UUID}) {
+		return "holds an interface that is not ours"
+	}
+	return ""
+}
+
+// fault says why the switch is not attached to the interface that has the
+// ifindex now, if that is more than a matter of time.
+func (r rows) fault(ifindex string) string {
+	switch {
+	case r.iface.Type != systemType && r.iface.Type != "":
+		return "its type is " + r.iface.Type
+	case r.iface.Error != nil:
+		return *r.iface.Error
+	case r.iface.OFPort != nil && *r.iface.OFPort <= 0:
+		return "it has no OpenFlow port"
+	case ifindex == "":
+		return "the interface is gone"
+	case r.iface.ExternalIDs[ifindexKey] != ifindex:
+		return "the interface was made anew"
+	}
+	return ""
+}
+
+func (r rows) flaws(o mark.Owner, ifindex string) engine.Changes {
+	var flaws engine.Changes
+	if fault := r.fault(ifindex); fault != "" {
+		flaws.Compare("attached", "no: "+fault, "yes", engine.InPlace)
+	} else if r.iface.OFPort == nil {
+		flaws.Compare("attached", "not yet", "yes", engine.InPlace)
+	}
+	if ownerIn(r.iface.ExternalIDs) != o {
+		flaws.Compare("mark", "", o, engine.InPlace)
+	}
+	return flaws
+}
+
+// ifindexOf is empty if the host has no such interface.
+func ifindexOf(name string) (ifindex string, err error) {
+	err = netns.Netlink(netns.Host, func(h *netlink.Handle) error {
+		link, err := h.LinkByName(name)
+		if _, missing := errors.AsType[netlink.LinkNotFoundError](err); missing {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("look up %s: %w", name, err)
+		}
+		ifindex = strconv.Itoa(link.Attrs().Index)
+		return nil
+	})
+	return ifindex, err
+}

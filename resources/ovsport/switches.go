@@ -1,0 +1,99 @@
+package ovsport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovsdb"
+)
+
+// ErrNotRunning means that the database's socket does not exist, and that
+// nothing of ours is noted there: the host seems to do without Open vSwitch.
+var ErrNotRunning = errors.New("there is no Open vSwitch")
+
+// Switches is the pool of connections to Open vSwitch databases, by endpoint.
+// It is safe for concurrent use.
+type Switches struct {
+	mu      sync.Mutex
+	clients map[string]*ovsdb.Client
+	closed  bool
+	watcher *watcher
+}
+
+// NewSwitches returns a pool that has connected to nothing yet.
+func NewSwitches() *Switches { return &Switches{clients: map[string]*ovsdb.Client{}} }
+
+// Kind handles [Port].
+func (sw *Switches) Kind() engine.Kind { return engine.Register[Port](KindName, handler{sw}) }
+
+// Watch keeps each endpoint monitored from its first use on, so call it before
+// any. Dirty gets the scope whose rows have changed, or "" for every scope that
+// uses Open vSwitch when a bridge or the connection has come or gone. It must
+// not block.
+func (sw *Switches) Watch(dirty func(scope string)) { sw.watcher = &watcher{dirty: dirty} }
+
+// Close ends every connection. Later calls fail.
+func (sw *Switches) Close() {
+	sw.mu.Lock()
+	clients := sw.clients
+	sw.clients, sw.closed = nil, true
+	sw.mu.Unlock()
+	for _, client := range clients {
+		client.Close()
+	}
+}
+
+// BridgeInfo is what a driver needs to know of a bridge.
+type BridgeInfo struct {
+	Exists    bool
+	Userspace bool // its datapath is netdev
+}
+
+// Bridge looks a bridge up. An error, [ErrNotRunning] aside, means unknown.
+func (sw *Switches) Bridge(ctx context.Context, endpoint, name string) (BridgeInfo, error) {
+	var bridges []bridgeRow
+	err := sw.at(endpoint).transact(ctx, ovsdb.Select(&bridges, named(name)))
+	if errors.Is(err, fs.ErrNotExist) && !notedByAnyone(endpoint) {
+		return BridgeInfo{}, fmt.Errorf("%w at %s", ErrNotRunning, endpoint)
+	}
+	if err != nil || len(bridges) == 0 {
+		return BridgeInfo{}, err
+	}
+	return BridgeInfo{Exists: true, Userspace: bridges[0].DatapathType == "netdev"}, nil
+}
+
+// server is the database at one endpoint.
+type server struct {
+	pool     *Switches
+	endpoint string
+}
+
+func (sw *Switches) at(endpoint string) server { return server{sw, endpoint} }
+
+func (db server) transact(ctx context.Context, ops ...ovsdb.Op) error {
+	client, err := db.pool.client(db.endpoint)
+	if err != nil {
+		return err
+	}
+	return client.Transact(ctx, ops...)
+}
+
+func (sw *Switches) client(endpoint string) (*ovsdb.Client, error) {
+	sw.mu.Lock()
+	defer sw.mu.Unlock()
+	if sw.closed {
+		return nil, errors.New("the connections to Open vSwitch are closed")
+	}
+	if sw.clients[endpoint] == nil {
+		client, err := ovsdb.New(endpoint, database(), sw.watcher.watch())
+		if err != nil {
+			return nil, engine.Invalid.Errorf("%w", err)
+		}
+		sw.clients[endpoint] = client
+	}
+	return sw.clients[endpoint], nil
+}
