@@ -1,0 +1,107 @@
+package file
+
+import (
+	"net"
+	"net/netip"
+
+	"github.com/plumbline/plumbline/state/model"
+)
+
+func readPort(v *value, name string) model.Port {
+	v.fieldsExcept([]string{"ovn_port", "switch"}, "bridge", "macvlan", "addresses", "mac", "mtu", "gateway")
+	return model.Port{
+		Name:      name,
+		Bridge:    v.get("bridge").name(),
+		Macvlan:   v.get("macvlan").name(),
+		Addresses: each(v.get("addresses").items(), readInterfaceAddress),
+		MAC:       readMAC(v.get("mac")),
+		MTU:       readMTU(v.get("mtu")),
+		Gateways:  each(v.get("gateway").items(), readAddress),
+	}
+}
+
+func readRoute(v *value) model.Route {
+	v.fields("to", "via")
+	route := model.Route{Via: readAddress(v.require("via"))}
+	if to := v.require("to"); !to.is("default") {
+		route.To = readNetwork(to)
+	} else if route.Via.IsValid() {
+		route.To = netip.PrefixFrom(route.Via, 0).Masked()
+	} else {
+		to.muted = true
+	}
+	return route
+}
+
+func readAddress(v *value) netip.Addr {
+	text, ok := v.scalar("an IP address")
+	if !ok {
+		return netip.Addr{}
+	}
+	addr, err := netip.ParseAddr(text)
+	if err != nil {
+		v.refuse("%q is not an IP address", text)
+	}
+	return addr
+}
+
+func readInterfaceAddress(v *value) netip.Prefix {
+	const expected = "an address with its prefix length, such as 10.1.0.1/24"
+	text, ok := v.scalar(expected)
+	if !ok {
+		return netip.Prefix{}
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil {
+		v.refuse("%q is not %s", text, expected)
+	}
+	return prefix
+}
+
+// readNetwork takes a bare address for that address alone.
+func readNetwork(v *value) netip.Prefix {
+	const expected = "a prefix such as 10.1.0.0/24 or fd00:1::/64"
+	text, ok := v.scalar(expected)
+	if !ok {
+		return netip.Prefix{}
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err == nil {
+		return prefix
+	}
+	addr, err := netip.ParseAddr(text)
+	switch {
+	case err != nil || addr.Zone() != "":
+		v.refuse("%q is not %s", text, expected)
+	case addr.IsUnspecified():
+		v.refuse("%q needs a length: all addresses are %s/0", text, addr)
+	default:
+		return netip.PrefixFrom(addr, addr.BitLen())
+	}
+	return netip.Prefix{}
+}
+
+func readMAC(v *value) net.HardwareAddr {
+	const expected = "a MAC address such as 02:00:00:00:00:01"
+	text, ok := v.scalar(expected)
+	if !ok {
+		return nil
+	}
+	mac, err := net.ParseMAC(text)
+	if err != nil {
+		v.refuse("%q is not %s", text, expected)
+	}
+	return mac
+}
+
+func readMTU(v *value) int {
+	text, ok := v.scalar("a number of bytes")
+	if !ok {
+		return 0
+	}
+	mtu, _ := wholeNumber(text)
+	if mtu == 0 {
+		v.refuse("%q is not an MTU: give a whole number from 68 to 65535, or leave the key out", text)
+	}
+	return mtu
+}

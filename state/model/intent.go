@@ -1,0 +1,83 @@
+// Package model holds validated intent and status, the same whatever the
+// source. Lists of named things are sorted by name, prefixes have no host
+// bits unless they are interface addresses, and defaults are filled in.
+package model
+
+import (
+	"io/fs"
+	"net"
+	"net/netip"
+)
+
+// DefaultOVS is where Open vSwitch's database listens unless told otherwise.
+const DefaultOVS = "unix:/run/openvswitch/db.sock"
+
+// HostScope owns what other scopes share: the bridges.
+const HostScope = "host"
+
+// VPNScope names the scope of a VPN.
+func VPNScope(name string) string { return "vpn/" + name }
+
+// NamespaceScope names the scope of a plain namespace.
+func NamespaceScope(name string) string { return "namespace/" + name }
+
+// Intent is the whole desired state of an instance.
+type Intent struct {
+	OVS        string // OVSDB endpoint of the local Open vSwitch
+	Bridges    []Bridge
+	Namespaces []Namespace
+	VPNs       []VPN
+}
+
+// Bridge is a Linux bridge to create.
+type Bridge struct {
+	Name  string
+	Ports []string // host interfaces to attach
+}
+
+// Port is an interface in a namespace, attached by Bridge or by Macvlan.
+type Port struct {
+	Name      string
+	Bridge    string // a Linux or Open vSwitch bridge
+	Macvlan   string // a host interface to share
+	Addresses []netip.Prefix
+	MAC       net.HardwareAddr // nil: derived
+	MTU       int              // 0: that of what it attaches to
+	Gateways  []netip.Addr     // default routes, at most one for each family
+}
+
+// Route is a static route in the main table.
+type Route struct {
+	To  netip.Prefix
+	Via netip.Addr
+}
+
+// Namespace is a plain network namespace and what runs in it.
+type Namespace struct {
+	Name      string
+	Ports     []Port
+	Routes    []Route
+	Sysctls   map[string]string
+	IPTables  Tables
+	IP6Tables Tables
+	Files     []File
+	Processes []Process
+}
+
+// Tables holds iptables rules by table, then by the built-in chain that leads
+// to them. A rule is the text that follows "-A CHAIN".
+type Tables map[string]map[string][]string
+
+// File lies in its namespace's own directory.
+type File struct {
+	Name    string
+	Content string
+	Mode    fs.FileMode
+}
+
+// Process runs in a namespace, starting in that namespace's directory.
+type Process struct {
+	Name    string
+	Command []string
+	Files   []string // it is restarted when one of these changes
+}

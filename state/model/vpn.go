@@ -1,0 +1,117 @@
+package model
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/plumbline/plumbline/internal/secret"
+)
+
+// HostNamespace is the namespace of a VPN whose gateway is the machine itself.
+const HostNamespace = "host"
+
+// VPN is one gateway and its site-to-site connections.
+type VPN struct {
+	Name string
+	// Namespace is empty for a gateway in a namespace of its own. Otherwise it
+	// is [HostNamespace] or names an existing one, and there are no ports.
+	Namespace   string
+	External    Port   // named "external"
+	Internal    []Port // named "internal", "internal1", ... in the order given
+	Routes      []Route
+	Masquerade  bool
+	Connections []Connection
+}
+
+// Netns is the name of the gateway's namespace, which is empty for the host's.
+func (v VPN) Netns() string {
+	switch v.Namespace {
+	case "":
+		return "qvpn-" + v.Name
+	case HostNamespace:
+		return ""
+	}
+	return v.Namespace
+}
+
+// Connection is Neutron's IPsec site connection.
+type Connection struct {
+	Name         string
+	Peer         Peer
+	PeerID       string // never empty
+	LocalID      string // empty: our address
+	PSK          secret.Secret
+	LocalCIDRs   []netip.Prefix // each has a peer prefix of its family, and the reverse
+	PeerCIDRs    []netip.Prefix
+	IKE          IKEPolicy
+	IPsec        IPsecPolicy
+	DPD          DPD
+	ResponseOnly bool // always so for any peer
+	MTU          int  // of inner packets; 0: what the path allows
+	AdminStateUp bool
+	ChildPerPair bool
+}
+
+// Peer is where the other gateway is: at an address, at a DNS name, or, with
+// neither, anywhere.
+type Peer struct {
+	Addr netip.Addr
+	Name string
+}
+
+func (p Peer) String() string {
+	switch {
+	case p.Addr.IsValid():
+		return p.Addr.String()
+	case p.Name != "":
+		return p.Name
+	}
+	return "any"
+}
+
+// Pair is a local and a peer prefix of one family.
+type Pair struct{ Local, Peer netip.Prefix }
+
+// Pairs lists all that the connection carries.
+func (c Connection) Pairs() []Pair {
+	var pairs []Pair
+	for _, local := range c.LocalCIDRs {
+		for _, peer := range c.PeerCIDRs {
+			if local.Addr().Is4() == peer.Addr().Is4() {
+				pairs = append(pairs, Pair{local, peer})
+			}
+		}
+	}
+	return pairs
+}
+
+// SamePeer reports whether IKE cannot tell two connections apart. They then
+// share one IKE SA, and must agree on all that belongs to it.
+func (c Connection) SamePeer(other Connection) bool {
+	return c.Peer == other.Peer && c.PeerID == other.PeerID && c.LocalID == other.LocalID &&
+		c.IKE.Version == other.IKE.Version
+}
+
+// DPD is dead peer detection.
+type DPD struct {
+	Action   DPDAction
+	Interval time.Duration
+	Timeout  time.Duration
+}
+
+// DPDAction is what happens to a connection whose peer is found dead.
+type DPDAction string
+
+// Neutron's DPD actions.
+const (
+	DPDHold          DPDAction = "hold"
+	DPDClear         DPDAction = "clear"
+	DPDRestart       DPDAction = "restart"
+	DPDRestartByPeer DPDAction = "restart-by-peer"
+	DPDDisabled      DPDAction = "disabled"
+)
+
+// DefaultDPD is Neutron's default.
+func DefaultDPD() DPD {
+	return DPD{Action: DPDHold, Interval: 30 * time.Second, Timeout: 120 * time.Second}
+}
