@@ -1,0 +1,138 @@
+package network
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/address"
+	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/ovsport"
+	"github.com/plumbline/plumbline/resources/route"
+	"github.com/plumbline/plumbline/resources/sysctl"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// Wiring is the ports and static routes of one namespace.
+type Wiring struct {
+	Scope, Netns string
+	Ports        []model.Port
+	Routes       []model.Route
+	// Guards must be in place before any port is.
+	Guards []engine.Dep
+	// Sysctls are set by the caller, and win over ours.
+	Sysctls map[string]string
+}
+
+// Wire adds the wiring to d. A port that has nothing to attach to waits alone.
+func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) {
+	// Until its link-local address is past duplicate detection, a port cannot
+	// find the neighbour for a forwarded packet.
+	const acceptDAD = "net.ipv6.conf.default.accept_dad"
+	if _, set := w.Sysctls[acceptDAD]; !set && slices.ContainsFunc(w.Ports, hasIPv6) {
+		d.Add(sysctl.Sysctl{Netns: w.Netns, Name: acceptDAD, Value: "0"})
+	}
+	for _, port := range w.Ports {
+		plugged := h.plug(ctx, d, w, port)
+		for _, prefix := range port.Addresses {
+			d.Add(address.Address{Netns: w.Netns, Link: port.Name, Prefix: prefix}, plugged...)
+		}
+		for _, via := range port.Gateways {
+			d.Add(route.Route{Netns: w.Netns, To: everything(via.Is6()), Via: via, Link: port.Name}, w.onLink(via)...)
+		}
+	}
+	for _, r := range w.Routes {
+		d.Add(route.Route{Netns: w.Netns, To: r.To, Via: r.Via}, w.onLink(r.Via)...)
+	}
+}
+
+// everything is the prefix of all addresses of a family.
+func everything(ipv6 bool) netip.Prefix {
+	if ipv6 {
+		return netip.PrefixFrom(netip.IPv6Unspecified(), 0)
+	}
+	return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
+}
+
+func hasIPv6(port model.Port) bool {
+	return slices.ContainsFunc(port.Addresses, func(p netip.Prefix) bool { return p.Addr().Is6() })
+}
+
+// onLink returns the addresses that make a next hop reachable.
+func (w Wiring) onLink(via netip.Addr) []engine.Dep {
+	var deps []engine.Dep
+	for _, port := range w.Ports {
+		for _, prefix := range port.Addresses {
+			if prefix.Contains(via) {
+				deps = append(deps, engine.After(address.Key(w.Netns, port.Name, prefix)))
+			}
+		}
+	}
+	return deps
+}
+
+// plug adds a port's link, and returns what its addresses must wait for so
+// that their announcement gets through.
+func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.Port) []engine.Dep {
+	l := link.Link{Netns: w.Netns, Name: port.Name, MAC: port.MAC, MTU: port.MTU}
+	if l.MAC == nil {
+		l.MAC = derivedMAC(w.Netns, port)
+	}
+	switchPort := ovsport.Port{Name: link.HostEnd(h.Instance, w.Scope, port.Name), Bridge: port.Bridge, Endpoint: h.OVS, Link: l.Key()}
+
+	if err := h.attach(ctx, &l, port); err != nil {
+		d.Hold(l.Key(), err)
+		d.Hold(switchPort.Key(), nil)
+		return nil
+	}
+	d.Add(l, w.Guards...)
+	if !l.Detached {
+		return nil
+	}
+	d.Add(switchPort)
+	return []engine.Dep{engine.After(switchPort.Key())}
+}
+
+// attach finds out what a port's parent is.
+func (h Host) attach(ctx context.Context, l *link.Link, port model.Port) error {
+	if port.Macvlan != "" {
+		l.Type, l.Parent = link.Macvlan, port.Macvlan
+		if h.Bridges[port.Macvlan] {
+			return nil
+		}
+		return h.awaitInterface(port.Macvlan)
+	}
+
+	l.Type, l.Parent = link.Veth, port.Bridge
+	if h.Bridges[port.Bridge] {
+		return nil
+	}
+	linux, err := h.lookUp(port.Bridge)
+	if err != nil || linux.IsBridge {
+		return err
+	}
+	ovs, err := h.Switches.Bridge(ctx, h.OVS, port.Bridge)
+	switch {
+	case errors.Is(err, ovsport.ErrNotRunning):
+		return engine.Waiting.Errorf("%s is not a Linux bridge, and no Open vSwitch runs at %s; to have it made, declare it under bridges", port.Bridge, h.OVS)
+	case err != nil:
+		return fmt.Errorf("%s is not a Linux bridge, and Open vSwitch cannot be asked: %w", port.Bridge, err)
+	case !ovs.Exists:
+		return engine.Waiting.Errorf("there is no bridge %s, in Linux or in Open vSwitch; to have it made, declare it under bridges", port.Bridge)
+	}
+	l.Parent, l.Detached, l.NoChecksumOffload = "", true, ovs.Userspace
+	return nil
+}
+
+// derivedMAC is the same wherever and whenever the port is built, so that
+// neighbours' caches stay right.
+func derivedMAC(netns string, port model.Port) net.HardwareAddr {
+	addresses := slices.SortedFunc(slices.Values(port.Addresses), netip.Prefix.Compare)
+	sum := sha256.Sum256(fmt.Append(nil, netns, "/", port.Name, addresses))
+	return append(net.HardwareAddr{0x02}, sum[:5]...) // locally administered, unicast
+}
