@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plumbline/plumbline/internal/lab"
+)
+
+func exampleFiles(t *testing.T) []string {
+	t.Helper()
+	files, err := filepath.Glob("../../examples/*.yaml")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no examples: %v", err)
+	}
+	return files
+}
+
+func TestExamplesAreValid(t *testing.T) {
+	for _, file := range exampleFiles(t) {
+		out, err := exec.Command(lab.Binary(t), "validate", "-f", file).CombinedOutput()
+		if err != nil || !strings.HasPrefix(string(out), "Valid: ") {
+			t.Errorf("%s must be valid without a warning: %v\n%s", file, err, out)
+		}
+	}
+}
+
+// TestExamples fails for an example that has no script of its name.
+func TestExamples(t *testing.T) {
+	lab.Need(t, "busybox", "swanctl")
+	var names []string
+	for _, file := range exampleFiles(t) {
+		names = append(names, strings.TrimSuffix(filepath.Base(file), ".yaml"))
+	}
+	lab.Scripts(t, "testdata/examples", names...)
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// outputVersion is the version of every JSON document.
+const outputVersion = 1
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func wantsColour(f *os.File) bool {
+	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+func printJSON(document any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
+}
+
+func printPlan(plan engine.Plan, format string, applied bool) error {
+	if format != "json" {
+		_, err := fmt.Print(plan.Text(engine.Style{Applied: applied, Colour: wantsColour(os.Stdout)}))
+		return err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	return printJSON(struct {
+		Version int    `json:"version"`
+		Host    string `json:"host"`
+		engine.Plan
+	}{outputVersion, host, plan})
+}
+
+// progress is one line on a terminal that is rewritten as a run goes on.
+type progress struct {
+	shown bool
+	last  time.Time
+}
+
+func (p *progress) show(format string, args ...any) {
+	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
+		fmt.Fprintf(os.Stderr, "\r\x1b[K"+format, args...)
+		p.shown, p.last = true, time.Now()
+	}
+}
+
+func (p *progress) scopeDone(r engine.Result, done, total int) {
+	if time.Since(p.last) > 50*time.Millisecond || done == total {
+		p.show("%d of %d scopes done: %.50s", done, total, r.Scope)
+	}
+}
+
+func (p *progress) clear() {
+	if p.shown {
+		p.show("")
+	}
+}
+
+func paintState(state model.State) string {
+	if !wantsColour(os.Stdout) {
+		return string(state)
+	}
+	colour := map[model.State]int{model.Active: 32, model.Down: 33, model.Error: 31}[state]
+	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", colour, state)
+}

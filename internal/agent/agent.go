@@ -1,0 +1,87 @@
+// Package agent puts the engine, the kinds and the drivers together for one
+// instance, for a single run or as a daemon.
+package agent
+
+import (
+	"context"
+
+	"github.com/plumbline/plumbline/drivers/network"
+	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/address"
+	"github.com/plumbline/plumbline/resources/file"
+	"github.com/plumbline/plumbline/resources/iptables"
+	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/namespace"
+	"github.com/plumbline/plumbline/resources/ovsport"
+	"github.com/plumbline/plumbline/resources/process"
+	"github.com/plumbline/plumbline/resources/route"
+	"github.com/plumbline/plumbline/resources/rule"
+	"github.com/plumbline/plumbline/resources/sysctl"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// DefaultInstance owns what a file declares, unless another is named.
+const DefaultInstance = "default"
+
+// Agent acts for one instance on this host.
+type Agent struct {
+	instance   string
+	engine     *engine.Engine
+	switches   *ovsport.Switches
+	supervisor *process.Supervisor
+	strongswan *strongswan.Driver
+}
+
+// New returns an agent. It has touched nothing yet.
+func New(instance string) *Agent {
+	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), strongswan: strongswan.New()}
+	a.supervisor = process.NewSupervisor(a.strongswan.Daemons())
+	a.engine = engine.New(instance, a.kinds()...)
+	return a
+}
+
+// Close ends the agent's connections. What it has set up stays.
+func (a *Agent) Close() { a.switches.Close() }
+
+// kinds is in the order of building, and so the reverse of tearing down: the
+// firewall outlasts every link, and the namespace everything.
+func (a *Agent) kinds() []engine.Kind {
+	return []engine.Kind{
+		namespace.Kind(), namespace.LeaseKind(), file.DirectoryKind(),
+		iptables.Kind(), sysctl.Kind(),
+		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
+		file.Kind(), a.supervisor.Kind(),
+		route.Kind(), rule.Kind(), a.strongswan.Kind(),
+	}
+}
+
+func (a *Agent) scope(name string) engine.Scope {
+	return engine.Scope{Instance: a.instance, Name: name}
+}
+
+// specs hands each part of the intent to its driver. Unless it is whole, what
+// it does not name is not taken to be on its way out.
+func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
+	host := network.Host{Instance: a.instance, Switches: a.switches, Whole: whole}.Index(intent)
+	var specs []engine.Spec
+	if len(intent.Bridges) > 0 {
+		specs = append(specs, engine.Spec{Name: model.HostScope, Compile: func(context.Context) (*engine.Desired, error) {
+			return host.CompileBridges(intent.Bridges), nil
+		}})
+	}
+	for _, ns := range intent.Namespaces {
+		specs = append(specs, engine.Spec{
+			Name: model.NamespaceScope(ns.Name), After: []string{model.HostScope},
+			Compile: func(ctx context.Context) (*engine.Desired, error) { return host.CompileNamespace(ctx, ns), nil },
+		})
+	}
+	for _, vpn := range intent.VPNs {
+		specs = append(specs, engine.Spec{
+			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace)},
+			Inherits: []engine.Key{namespace.LeaseKey(vpn.Netns())},
+			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.strongswan.Compile(ctx, host, vpn) },
+		})
+	}
+	return specs
+}

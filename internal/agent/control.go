@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/state/model"
+
+	"github.com/plumbline/plumbline/internal/wait"
+)
+
+// Order is the subject of an operator's command to the daemon. The protocol is
+// private: both ends are this program.
+type Order struct {
+	Scope      string `json:"scope,omitempty"`
+	Connection string `json:"connection,omitempty"`
+}
+
+func controlPath(instance string) string { return rundir.Instance(instance, "control") }
+
+// Command has the instance's daemon carry out up, down, restart, pause, resume
+// or confirm, and returns what it says.
+func Command(ctx context.Context, instance, verb string, order Order) (string, error) {
+	if daemonOf(instance) == nil {
+		return "", fmt.Errorf("%s needs the daemon, and plumbline run is not running for instance %s", verb, instance)
+	}
+	var answer string
+	err := request(ctx, instance, verb, order, &answer)
+	return answer, err
+}
+
+func request(ctx context.Context, instance, verb string, order Order, answer any) error {
+	body, err := json.Marshal(order)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://daemon/"+verb, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", controlPath(instance))
+	}}
+	response, err := transport.RoundTrip(req)
+	if err != nil {
+		return fmt.Errorf("reach the daemon: %w", err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		refusal, _ := io.ReadAll(response.Body)
+		return errors.New(strings.TrimSpace(string(refusal)))
+	}
+	return json.NewDecoder(response.Body).Decode(answer)
+}
+
+func (d *daemon) controlHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /status", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(d.status()) })
+	for verb, carryOut := range map[string]func(context.Context, Order) (string, error){
+		"up": d.up, "down": d.down, "restart": d.restart, "pause": d.pause, "resume": d.resume, "confirm": d.confirm,
+	} {
+		mux.HandleFunc("POST /"+verb, func(w http.ResponseWriter, r *http.Request) {
+			var order Order
+			var answer string
+			err := json.NewDecoder(r.Body).Decode(&order)
+			if err == nil {
+				answer, err = carryOut(r.Context(), order)
+			}
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusConflict)
+				return
+			}
+			d.log.Info("an operator's command", "command", verb, "scope", order.Scope, "connection", order.Connection)
+			_ = json.NewEncoder(w).Encode(answer)
+		})
+	}
+	return mux
+}
+
+func (d *daemon) pause(ctx context.Context, o Order) (string, error) {
+	return fmt.Sprintf("%s is left alone until plumbline resume, or until the daemon restarts.", o.Scope), d.loop.Pause(ctx, o.Scope)
+}
+
+func (d *daemon) resume(_ context.Context, o Order) (string, error) {
+	return o.Scope + " is kept converged again.", d.loop.Resume(o.Scope)
+}
+
+func (d *daemon) confirm(context.Context, Order) (string, error) {
+	hold := d.release(true)
+	if hold == nil {
+		return "", errors.New("no change is being held")
+	}
+	return fmt.Sprintf("Removing %d scopes: %s.", len(hold.Scopes), strings.Join(hold.Scopes, ", ")), nil
+}
+
+func (d *daemon) down(_ context.Context, o Order) (string, error) {
+	return "Its traffic is dropped until plumbline up, or until the daemon restarts.", d.setDown(o, true)
+}
+
+func (d *daemon) up(_ context.Context, o Order) (string, error) {
+	if err := d.setDown(o, false); err != nil {
+		return "", err
+	}
+	d.strongswan.Forget(o.Scope)
+	return "", d.loop.Resume(o.Scope)
+}
+
+func (d *daemon) restart(ctx context.Context, o Order) (string, error) {
+	if err := d.setDown(o, false); err != nil {
+		return "", err
+	}
+	if err := strongswan.EndSAs(ctx, d.scope(o.Scope), o.Connection); err != nil {
+		return "", err
+	}
+	return d.up(ctx, o)
+}
+
+func (d *daemon) setDown(o Order, down bool) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.intake.acting == nil {
+		return errors.New("the daemon has no valid file yet")
+	}
+	vpn, declared := vpnsByScope(*d.intake.acting)[o.Scope]
+	i := slices.IndexFunc(vpn.Connections, func(c model.Connection) bool { return c.Name == o.Connection })
+	switch {
+	case !declared:
+		return fmt.Errorf("there is no scope %q", o.Scope)
+	case i < 0:
+		return fmt.Errorf("%s has no connection %q", o.Scope, o.Connection)
+	case d.loop.Standings()[o.Scope].Phase == engine.Paused:
+		return fmt.Errorf("%s is paused: resume it first", o.Scope)
+	case !down && !vpn.Connections[i].AdminStateUp:
+		return fmt.Errorf("the file disables %s: set admin_state_up there", o.Connection)
+	}
+	if id := (connectionID{vpn.Name, o.Connection}); down {
+		d.downed[id] = true
+	} else {
+		delete(d.downed, id)
+	}
+	d.declare()
+	return nil
+}
+
+// AwaitConnection waits until a connection's status is as wanted, and returns
+// the last that it saw.
+func (a *Agent) AwaitConnection(ctx context.Context, o Order, wanted func(model.ConnectionStatus) bool) (model.ConnectionStatus, bool) {
+	for {
+		status := a.vpnStatus(context.WithoutCancel(ctx), o.Scope).Connections[o.Connection]
+		if wanted(status) || !wait.For(ctx, 50*time.Millisecond) {
+			return status, wanted(status)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+
+	"github.com/plumbline/plumbline/internal/wait"
+)
+
+// Converge makes one pass over every scope, orphans included. Unless it is a
+// dry run, the caller holds the [Lock]. An empty intent removes everything.
+func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Options) ([]engine.Result, error) {
+	specs := a.specs(intent, true)
+	if err := a.checkOnly(ctx, specs, o.Only); err != nil {
+		return nil, err
+	}
+	var failures *multierror.Error
+	if progress := o.Progress; !o.DryRun {
+		vpns := vpnsByScope(intent)
+		o.Progress = func(r engine.Result, done, total int) {
+			failures = multierror.Append(failures, a.leaveNote(r, vpns))
+			if progress != nil {
+				progress(r, done, total)
+			}
+		}
+	}
+
+	results, err := a.engine.Converge(ctx, specs, o)
+	if o.DryRun && daemonOf(a.instance) != nil {
+		a.keepWhatPersists(ctx, specs, results)
+	}
+	if err == nil && !o.DryRun && len(o.Only) == 0 {
+		err = a.dropNotes(func(scope string) bool {
+			_, found := slices.BinarySearchFunc(results, scope, func(r engine.Result, scope string) int { return strings.Compare(r.Scope, scope) })
+			return !found
+		})
+	}
+	for _, failure := range multierror.Append(failures, err).WrappedErrors() {
+		problem := engine.Problem{Type: engine.Unknown, Scope: model.HostScope, Message: failure.Error()}
+		results = append(results, engine.Result{Scope: model.HostScope, Problems: []engine.Problem{problem}})
+	}
+	return results, nil
+}
+
+// keepWhatPersists looks again at the scopes that differ, because a daemon may
+// have been in the middle of mending them.
+func (a *Agent) keepWhatPersists(ctx context.Context, specs []engine.Spec, results []engine.Result) {
+	differing := map[string]int{}
+	for i, r := range results {
+		if len(r.Steps)+len(r.Problems) > 0 {
+			differing[r.Scope] = i
+		}
+	}
+	if len(differing) == 0 || !wait.For(ctx, 400*time.Millisecond) {
+		return
+	}
+	again, _ := a.engine.Converge(ctx, specs, engine.Options{DryRun: true, Only: slices.Collect(maps.Keys(differing))})
+	for _, i := range differing {
+		results[i] = engine.Result{Scope: results[i].Scope} // as for an orphan that has gone since
+	}
+	for _, r := range again {
+		results[differing[r.Scope]] = r
+	}
+}
+
+func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []string) error {
+	if len(only) == 0 {
+		return nil
+	}
+	known, _ := a.engine.Survey(ctx) // The run reports that failure.
+	for _, spec := range specs {
+		known = append(known, spec.Name)
+	}
+	for _, name := range only {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME and namespace/NAME", name)
+		}
+	}
+	return nil
+}
+
+// Orphans lists the scopes that converging to the intent would remove whole.
+func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
+	marked, _ := a.engine.Survey(ctx) // The run reports that failure.
+	declared := map[string]bool{}
+	for _, spec := range a.specs(intent, true) {
+		declared[spec.Name] = true
+	}
+	return slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })
+}
+
+func vpnsByScope(intent model.Intent) map[string]model.VPN {
+	vpns := map[string]model.VPN{}
+	for _, vpn := range intent.VPNs {
+		vpns[model.VPNScope(vpn.Name)] = vpn
+	}
+	return vpns
+}

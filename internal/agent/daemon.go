@@ -1,0 +1,222 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// RunOptions says what a daemon keeps the host to, and how it can be watched.
+type RunOptions struct {
+	Path    string
+	Reload  <-chan os.Signal
+	Resync  time.Duration
+	Metrics string // an address to listen on, or empty
+	Version string
+	Log     *slog.Logger
+
+	// loseHint lets a test show that events are only hints.
+	loseHint func() bool
+}
+
+// daemon is the state of one [Agent.Run]. None of it outlasts the process.
+type daemon struct {
+	*Agent
+	options RunOptions
+	log     *slog.Logger
+	loop    *engine.Loop
+	hints   *hints
+	journal *journal
+	metrics *metrics
+
+	mu         sync.Mutex
+	intake     intake
+	holdTimer  *time.Timer
+	wasReady   bool
+	staleSince time.Time // since when the source has been unusable; zero if it is not
+	downed     map[connectionID]bool
+	declared   map[string]declaration
+	vpns       map[string]model.VPN // by scope; replaced, never changed
+	revision   uint64
+}
+
+type connectionID struct{ vpn, connection string }
+
+// declaration is a scope's intent as the loop last got it.
+type declaration struct {
+	intent   any
+	revision uint64
+}
+
+// Run keeps the host converged until ctx ends. It tears nothing down then, and
+// the next run adopts whatever is running.
+func (a *Agent) Run(ctx context.Context, o RunOptions) error {
+	lock, err := acquire(ctx, a.instance, daemonRange, func(holder Holder) { o.Log.Info("waiting for the lock", "holder", holder.String()) })
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+
+	d := newDaemon(a, o)
+	servers, err := d.listen()
+	if err != nil {
+		return err
+	}
+	defer servers.close()
+	// Hints outlive the loop, whose last passes still use them.
+	if d.hints, err = startHints(context.WithoutCancel(ctx), d); err != nil {
+		return err
+	}
+	defer d.hints.stop()
+
+	d.log.Info("started", "version", o.Version, "instance", a.instance, "file", o.Path)
+	d.loop.Survey(ctx)
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return lock.guard(ctx) })
+	parts.Go(func() error { return file.Watch(ctx, o.Path, file.Options{Stdin: os.Stdin}, o.Reload, d.take) })
+	parts.Go(func() error { return servers.serve(ctx) })
+	parts.Go(func() error { return d.notifySystemd(ctx) })
+	parts.Go(func() error {
+		d.loop.Run(ctx)
+		return nil
+	})
+	err = parts.Wait()
+	d.holdTimer.Stop()
+	d.log.Info("stopped; what was running still is")
+	return err
+}
+
+func newDaemon(a *Agent, o RunOptions) *daemon {
+	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}, staleSince: time.Now()}
+	d.loop = a.engine.NewLoop(o.Resync, d.report)
+	d.metrics = newMetrics(d)
+	d.holdTimer = time.AfterFunc(holdFor, func() { d.release(false) })
+	d.holdTimer.Stop()
+	return d
+}
+
+// take is given each reading of the source.
+func (d *daemon) take(r file.Reading) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.journal.source(r, d.intake.latest)
+	if r.Err == nil {
+		d.staleSince = time.Time{}
+	} else if d.staleSince.IsZero() {
+		d.staleSince = time.Now()
+	}
+	d.intake.latest = r
+	d.reconsider()
+}
+
+// release lets a held change through, when asked to or when its time is up.
+func (d *daemon) release(asked bool) *Hold {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	hold := d.intake.hold
+	if hold == nil || !asked && time.Now().Before(hold.Until) {
+		return nil
+	}
+	d.log.Warn("the held change goes ahead", "removes", len(hold.Scopes), "confirmed", asked)
+	d.intake.release()
+	d.reconsider()
+	return hold
+}
+
+func (d *daemon) reconsider() {
+	before := d.intake.hold
+	d.intake.consider(slices.Sorted(maps.Keys(d.loop.Standings())), time.Now())
+	if hold := d.intake.hold; hold != nil && hold != before {
+		d.log.Error(hold.message(), "scopes", hold.Scopes)
+		d.holdTimer.Reset(time.Until(hold.Until))
+	}
+	d.declare()
+}
+
+// declare gives the loop the acting intent. Only the scopes whose intent has
+// changed get a new revision, and with it a pass.
+func (d *daemon) declare() {
+	if d.intake.acting == nil {
+		return
+	}
+	intent := d.withDowned(*d.intake.acting)
+	d.vpns = vpnsByScope(intent)
+	intents := map[string]any{model.HostScope: intent.Bridges}
+	for _, ns := range intent.Namespaces {
+		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS}
+	}
+	for scope, vpn := range d.vpns {
+		intents[scope] = []any{vpn, intent.OVS}
+	}
+
+	ordered := map[string]bool{} // An operator's down is meant, whatever the file may lack.
+	for id := range d.downed {
+		ordered[model.VPNScope(id.vpn)] = true
+	}
+	specs, declared := d.specs(intent, d.intake.collect), map[string]declaration{}
+	for i, spec := range specs {
+		now := d.declared[spec.Name]
+		if !reflect.DeepEqual(now.intent, intents[spec.Name]) {
+			d.revision++
+			now.revision = d.revision
+		}
+		now.intent = intents[spec.Name]
+		declared[spec.Name], specs[i].Revision, specs[i].Provisional = now, now.revision, !d.intake.vouched && !ordered[spec.Name]
+	}
+	d.declared = declared
+	d.hints.index(intent)
+	d.loop.Declare(specs, d.intake.collect)
+	if d.intake.collect {
+		standings := d.loop.Standings()
+		_ = d.dropNotes(func(scope string) bool { return standings[scope].Phase == "" }) // They are advisory.
+	}
+}
+
+// withDowned disables the connections that an operator has taken down, and
+// forgets those that are no longer declared.
+func (d *daemon) withDowned(intent model.Intent) model.Intent {
+	if len(d.downed) == 0 {
+		return intent
+	}
+	downed := map[connectionID]bool{}
+	intent.VPNs = slices.Clone(intent.VPNs)
+	for i := range intent.VPNs {
+		vpn := &intent.VPNs[i]
+		vpn.Connections = slices.Clone(vpn.Connections)
+		for j, conn := range vpn.Connections {
+			if id := (connectionID{vpn.Name, conn.Name}); d.downed[id] {
+				vpn.Connections[j].AdminStateUp, downed[id] = false, true
+			}
+		}
+	}
+	d.downed = downed
+	return intent
+}
+
+// report is given the outcome of each pass.
+func (d *daemon) report(r engine.Report) {
+	d.mu.Lock()
+	vpns := d.vpns
+	d.mu.Unlock()
+
+	d.hints.follow(r.Result)
+	d.journal.pass(r)
+	d.metrics.pass(r)
+	if err := d.leaveNote(r.Result, vpns); err != nil {
+		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
+	}
+	if r.Orphan {
+		d.strongswan.Forget(r.Scope)
+	}
+}

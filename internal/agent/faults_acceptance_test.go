@@ -1,0 +1,9 @@
+//go:build acceptance
+
+package agent
+
+import "testing"
+
+func TestAcceptanceFaultAtEveryCall(t *testing.T) {
+	surviveInEveryMode(t, func(handlerCall) bool { return true })
+}

@@ -1,0 +1,153 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netwatch"
+	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/process"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// hints turns every kind of event into the waking of the scopes that it may concern.
+type hints struct {
+	*daemon
+	network   *netwatch.Watcher
+	processes *process.Watcher
+	charons   *strongswan.Watcher
+	floods    floods
+	stop      func()
+
+	users atomic.Pointer[users]
+}
+
+// users says which scopes use what, by the acting intent.
+type users struct {
+	ofNamespace map[string][]string
+	ofInterface map[string][]string // a bridge, a bridge's port or a macvlan's parent
+	ofSwitch    []string            // those that may have a port on Open vSwitch
+	namespaceOf map[string]string
+}
+
+func startHints(ctx context.Context, d *daemon) (*hints, error) {
+	h := &hints{daemon: d}
+	h.users.Store(&users{})
+	var err error
+	if h.network, err = netwatch.New(h); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	h.processes, h.charons = process.NewWatcher(ctx, h.Wake), strongswan.NewWatcher(ctx, h)
+	d.switches.Watch(h.switchChanged)
+
+	var running sync.WaitGroup
+	running.Go(func() { h.network.Run(ctx) })
+	running.Go(h.charons.Run)
+	running.Go(func() { h.floods.run(ctx, h.Wake) })
+	h.stop = func() {
+		cancel()
+		running.Wait()
+		h.processes.Wait()
+	}
+	return h, nil
+}
+
+func (h *hints) index(intent model.Intent) {
+	u := &users{ofNamespace: map[string][]string{}, ofInterface: map[string][]string{}, namespaceOf: map[string]string{}}
+	declared := map[string]bool{"": true}
+	for _, bridge := range intent.Bridges {
+		declared[bridge.Name] = true
+		for _, name := range append([]string{bridge.Name}, bridge.Ports...) {
+			u.ofInterface[name] = append(u.ofInterface[name], model.HostScope)
+		}
+	}
+	add := func(scope, netns string, ports ...model.Port) {
+		u.ofNamespace[netns], u.namespaceOf[scope] = append(u.ofNamespace[netns], scope), netns
+		for _, port := range ports {
+			parent := port.Bridge + port.Macvlan
+			u.ofInterface[parent] = append(u.ofInterface[parent], scope)
+		}
+		if slices.ContainsFunc(ports, func(port model.Port) bool { return !declared[port.Bridge] }) {
+			u.ofSwitch = append(u.ofSwitch, scope)
+		}
+	}
+	for _, ns := range intent.Namespaces {
+		add(model.NamespaceScope(ns.Name), ns.Name, ns.Ports...)
+	}
+	for _, vpn := range intent.VPNs {
+		add(model.VPNScope(vpn.Name), vpn.Netns(), append([]model.Port{vpn.External}, vpn.Internal...)...)
+	}
+	for name := range h.users.Swap(u).ofNamespace {
+		if u.ofNamespace[name] == nil {
+			h.network.Forget(name)
+		}
+	}
+}
+
+// follow listens to what a pass has found or made. Where it was not listening
+// before, the scope gets one more pass for what it may have missed.
+func (h *hints) follow(r engine.Result) {
+	if name, declared := h.users.Load().namespaceOf[r.Scope]; declared {
+		if unheard, err := h.network.Follow(name); err != nil {
+			h.log.Warn("only a resync will notice drift", "scope", r.Scope, "error", err)
+		} else if unheard {
+			h.NamespaceChanged(name)
+		}
+	}
+	for _, owned := range r.Owned {
+		if p, ok := owned.(process.Process); ok {
+			h.processes.Follow(r.Scope, p)
+		}
+	}
+	h.charons.Follow(h.scope(r.Scope), r.Owned)
+	h.floods.follow(h.scope(r.Scope), r.Owned)
+}
+
+func (h *hints) Wake(scope string) {
+	if h.options.loseHint == nil || !h.options.loseHint() {
+		h.loop.Wake(scope)
+	}
+}
+
+func (h *hints) wakeAll(scopes []string) {
+	for _, scope := range scopes {
+		h.Wake(scope)
+	}
+}
+
+func (h *hints) NamespaceChanged(name string) { h.wakeAll(h.users.Load().ofNamespace[name]) }
+
+func (h *hints) HostLinkChanged(name, alias string) {
+	u := h.users.Load()
+	h.wakeAll(u.ofInterface[name])
+	if instance, scope := link.OwnerOf(alias); instance == h.instance {
+		h.Wake(scope)
+	} else {
+		h.wakeAll(u.ofNamespace[""]) // It may be the TUN device of the host's VPN.
+	}
+}
+
+func (h *hints) Lost() {
+	h.log.Debug("events were lost, so every scope gets a pass")
+	h.loop.Resync()
+}
+
+func (h *hints) switchChanged(scope string) {
+	if scope == "" {
+		h.wakeAll(h.users.Load().ofSwitch)
+	}
+	h.Wake(scope)
+}
+
+func (h *hints) Tunnel(scope, child string, up bool) {
+	if up {
+		h.log.Info("tunnel up", "scope", scope, "child", child)
+	} else {
+		h.log.Info("tunnel down", "scope", scope, "child", child)
+	}
+}

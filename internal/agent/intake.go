@@ -1,0 +1,172 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// A change that removes at least this many scopes, and over half of all, waits
+// that long for someone to notice.
+const (
+	massRemoval = 5
+	holdFor     = 5 * time.Minute
+)
+
+// intake decides how much of each reading the daemon acts on. It is pure: the
+// caller brings the time.
+type intake struct {
+	latest file.Reading
+	// acting is the last good intent; nil until there is any.
+	acting *model.Intent
+	// vouched is set once acting goes back to a valid reading that a second one
+	// confirmed. Until then what it lacks may only have been cut off.
+	vouched bool
+	// collect allows the removal of scopes that acting does not name.
+	collect bool
+	hold    *Hold
+	// released is the removal that was last let through, and is not held again.
+	released []string
+}
+
+// Hold is a change that is being kept back because of how much it removes.
+type Hold struct {
+	Scopes []string  `json:"scopes"`
+	Until  time.Time `json:"until"`
+}
+
+// consider acts on the latest reading, given the scopes that the host has.
+func (in *intake) consider(present []string, now time.Time) {
+	next, hold := in.latest.Intent, in.hold
+	in.collect, in.hold = false, nil
+	if in.latest.Err != nil {
+		if in.latest.Usable {
+			in.acting = in.withLastGood(next)
+		}
+		return
+	}
+
+	declared := partsOf(next)
+	lost := slices.DeleteFunc(slices.Clone(present), func(scope string) bool { return declared[scope] != nil })
+	unreleased := slices.DeleteFunc(slices.Clone(lost), func(scope string) bool { return slices.Contains(in.released, scope) })
+	switch {
+	case len(unreleased) >= massRemoval && 2*len(lost) > len(present):
+		if in.hold = hold; hold == nil || !slices.Equal(hold.Scopes, lost) {
+			in.hold = &Hold{Scopes: lost, Until: now.Add(holdFor)}
+		}
+	case in.latest.Confirmed:
+		in.acting, in.collect, in.vouched = &next, true, true
+		in.released = slices.DeleteFunc(in.released, func(scope string) bool { return !slices.Contains(lost, scope) })
+	case in.acting != nil && len(shrunk(*in.acting, next)) == 0:
+		in.acting = &next
+	}
+	if in.acting == nil {
+		in.acting = &next // What it does name is better kept in repair than not.
+	}
+}
+
+// release lets the held change through at the next [intake.consider].
+func (in *intake) release() {
+	in.released, in.hold = in.hold.Scopes, nil
+}
+
+// withLastGood takes from a partly valid intent the edits that remove nothing.
+func (in *intake) withLastGood(next model.Intent) *model.Intent {
+	if in.acting == nil {
+		return &next
+	}
+	last, kept := *in.acting, shrunk(*in.acting, next)
+	// A new scope may be a kept one under another name, with the same addresses.
+	before, after := partsOf(last), partsOf(next)
+	renaming := slices.ContainsFunc(kept, func(scope string) bool { return after[scope] == nil && !slices.Contains(in.latest.Invalid, scope) })
+	takes := func(scope string) bool { return !slices.Contains(kept, scope) && (before[scope] != nil || !renaming) }
+
+	if !takes(model.HostScope) {
+		next.Bridges = last.Bridges
+	}
+	next.Namespaces = merge(last.Namespaces, next.Namespaces, takes, func(ns model.Namespace) string { return model.NamespaceScope(ns.Name) })
+	next.VPNs = merge(last.VPNs, next.VPNs, takes, func(vpn model.VPN) string { return model.VPNScope(vpn.Name) })
+	return &next
+}
+
+func merge[T any](last, next []T, takes func(scope string) bool, scopeOf func(T) string) []T {
+	byScope := map[string]T{}
+	for _, value := range last {
+		byScope[scopeOf(value)] = value
+	}
+	for _, value := range next {
+		if takes(scopeOf(value)) {
+			byScope[scopeOf(value)] = value
+		}
+	}
+	return slices.SortedFunc(maps.Values(byScope), func(a, b T) int { return cmp.Compare(scopeOf(a), scopeOf(b)) })
+}
+
+// shrunk lists the scopes that lose a part from one intent to the next, or go.
+func shrunk(last, next model.Intent) []string {
+	var scopes []string
+	after := partsOf(next)
+	for scope, parts := range partsOf(last) {
+		if slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(after[scope], part) }) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
+}
+
+// partsOf names, for each scope, itself and the things in it that a file which
+// was cut short would lack.
+func partsOf(intent model.Intent) map[string][]string {
+	parts := map[string][]string{}
+	add := func(scope, kind string, name any) { parts[scope] = append(parts[scope], fmt.Sprint(kind, " ", name)) }
+	addWiring := func(scope string, ports []model.Port, routes []model.Route) {
+		add(scope, "scope", scope)
+		for _, port := range ports {
+			add(scope, "port", port.Name)
+		}
+		for _, route := range routes {
+			add(scope, "route", route.To)
+		}
+	}
+	for _, bridge := range intent.Bridges {
+		add(model.HostScope, "bridge", bridge.Name)
+		for _, port := range bridge.Ports {
+			add(model.HostScope, "port", port)
+		}
+	}
+	for _, ns := range intent.Namespaces {
+		scope := model.NamespaceScope(ns.Name)
+		addWiring(scope, ns.Ports, ns.Routes)
+		for _, f := range ns.Files {
+			add(scope, "file", f.Name)
+		}
+		for _, p := range ns.Processes {
+			add(scope, "process", p.Name)
+		}
+		for family, tables := range []model.Tables{ns.IPTables, ns.IP6Tables} {
+			for table, chains := range tables {
+				for chain, rules := range chains {
+					for i := range rules {
+						add(scope, "rule", []any{family, table, chain, i})
+					}
+				}
+			}
+		}
+	}
+	for _, vpn := range intent.VPNs {
+		scope := model.VPNScope(vpn.Name)
+		addWiring(scope, vpn.Internal, vpn.Routes)
+		for _, conn := range vpn.Connections {
+			for i := range conn.Pairs() { // By number, since another prefix is an edit and no loss.
+				add(scope, "pair", []any{conn.Name, i})
+			}
+			add(scope, "connection", conn.Name)
+		}
+	}
+	return parts
+}

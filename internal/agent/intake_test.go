@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// sketch makes an intent from words such as "a:xy@2": VPN a, with connections
+// x and y, in its second edition.
+func sketch(text string) model.Intent {
+	intent := model.Intent{OVS: model.DefaultOVS}
+	for word := range strings.FieldsSeq(text) {
+		word, edition, _ := strings.Cut(word, "@")
+		name, connections, _ := strings.Cut(word, ":")
+		vpn := model.VPN{Name: name, Namespace: edition}
+		for _, letter := range connections {
+			vpn.Connections = append(vpn.Connections, model.Connection{Name: string(letter)})
+		}
+		intent.VPNs = append(intent.VPNs, vpn)
+	}
+	return intent
+}
+
+func scopesOf(text string) []string {
+	var scopes []string
+	for _, vpn := range sketch(text).VPNs {
+		scopes = append(scopes, model.VPNScope(vpn.Name))
+	}
+	return scopes
+}
+
+func once(text string) file.Reading {
+	return file.Reading{Result: file.Result{Intent: sketch(text), Usable: true}}
+}
+
+func twice(text string) file.Reading {
+	r := once(text)
+	r.Confirmed = true
+	return r
+}
+
+func partly(valid, invalid string) file.Reading {
+	r := twice(valid)
+	r.Err, r.Invalid = errors.New("a fault"), scopesOf(invalid)
+	return r
+}
+
+func TestHowMuchOfAReadingIsActedOn(t *testing.T) {
+	const nine = "a b c d e f g h i"
+	for name, c := range map[string]struct {
+		last          string
+		reading       file.Reading
+		acting        string
+		collect, held bool
+	}{
+		"an edit applies at once":              {last: "a:x", reading: once("a:xy@2 b"), acting: "a:xy@2 b"},
+		"one read removes no scope":            {last: "a b", reading: once("a@2"), acting: "a b"},
+		"one read removes no connection":       {last: "a:xy", reading: once("a:x"), acting: "a:xy"},
+		"two reads do":                         {last: "a:xy b", reading: twice("a:x"), acting: "a:x", collect: true},
+		"an unreadable file changes nothing":   {last: "a b", reading: file.Reading{Err: errors.New("syntax"), Confirmed: true}, acting: "a b"},
+		"an invalid VPN keeps its last state":  {last: "a b", reading: partly("b@2 c", "a"), acting: "a b@2 c"},
+		"and meanwhile nothing is removed":     {last: "a b:xy c", reading: partly("b:x", "a"), acting: "a b:xy c"},
+		"nor is a rename half done":            {last: "a b", reading: partly("renamed", "a"), acting: "a b"},
+		"four of five may go":                  {last: "a b c d e", reading: twice("a"), acting: "a", collect: true},
+		"five of ten may go":                   {last: nine + " j", reading: twice("a b c d e"), acting: "a b c d e", collect: true},
+		"five of nine are held, and edits too": {last: nine, reading: twice("a@2 b c d"), acting: nine, held: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			last := sketch(c.last)
+			in := intake{acting: &last, collect: true, latest: c.reading}
+			in.consider(scopesOf(c.last), time.Now())
+			if got, want := fmt.Sprint(*in.acting), fmt.Sprint(sketch(c.acting)); got != want {
+				t.Errorf("acting on\n%s\nwant\n%s", got, want)
+			}
+			if in.collect != c.collect || (in.hold != nil) != c.held {
+				t.Errorf("collect is %v and the hold %v", in.collect, in.hold)
+			}
+		})
+	}
+}
+
+func TestAHoldKeepsItsDeadlineUntilTheChangeIsAnother(t *testing.T) {
+	present, began := scopesOf("a b c d e f g"), time.Now()
+	in := intake{latest: twice("a")}
+	in.consider(present, began)
+	if in.hold == nil || in.collect || len(in.acting.VPNs) != 1 {
+		t.Fatalf("at the start, what is declared must be repaired and the rest held: %+v", in)
+	}
+	if in.consider(present, began.Add(time.Minute)); !in.hold.Until.Equal(began.Add(5 * time.Minute)) {
+		t.Errorf("reading the same again moved the deadline to %s", in.hold.Until)
+	}
+	in.latest = twice("b")
+	if in.consider(present, began.Add(time.Minute)); !in.hold.Until.Equal(began.Add(6 * time.Minute)) {
+		t.Errorf("another change inherited the deadline %s", in.hold.Until)
+	}
+
+	in.release()
+	for range 2 {
+		if in.consider(present, began); in.hold != nil || !in.collect || in.acting.VPNs[0].Name != "b" {
+			t.Fatalf("the released change does not go ahead: %+v", in)
+		}
+	}
+	for _, text := range []string{"a b c d e f g", "b"} {
+		in.latest = twice(text)
+		in.consider(present, began)
+	}
+	if in.hold == nil {
+		t.Error("one confirmation covered a later removal too")
+	}
+}

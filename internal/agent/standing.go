@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// DaemonStatus is what only a running daemon knows.
+type DaemonStatus struct {
+	PID  int    `json:"pid"`
+	File string `json:"file,omitempty"`
+	// FileError is why the file is not being followed in full, and since when.
+	FileError  string    `json:"file_error,omitempty"`
+	StaleSince time.Time `json:"stale_since,omitzero"`
+	Held       *Hold     `json:"held,omitempty"`
+	// Down lists, as VPN/CONNECTION, what an operator has taken down.
+	Down        []string                   `json:"down,omitempty"`
+	Scopes      map[string]engine.Standing `json:"scopes,omitempty"`
+	SurveyError string                     `json:"survey_error,omitempty"`
+}
+
+func (h Hold) message() string {
+	return fmt.Sprintf("a change that removes %d scopes is held until %s: undo it, or run plumbline confirm",
+		len(h.Scopes), h.Until.Format(time.TimeOnly))
+}
+
+func (d *daemon) status() DaemonStatus {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := DaemonStatus{File: d.options.Path, StaleSince: d.staleSince, Held: d.intake.hold, Scopes: d.loop.Standings()}
+	if err := d.intake.latest.Err; err != nil {
+		s.FileError = err.Error()
+	}
+	if err := d.loop.SurveyError(); err != nil {
+		s.SurveyError = err.Error()
+	}
+	for id := range d.downed {
+		s.Down = append(s.Down, id.vpn+"/"+id.connection)
+	}
+	slices.Sort(s.Down)
+	return s
+}
+
+// ready holds from the first time that every declared scope has had a pass. A
+// later edit or a tunnel that is down does not undo it.
+func (d *daemon) ready() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	pending := func(s engine.Standing) bool { return s.Phase == engine.Pending }
+	switch {
+	case d.wasReady:
+	case d.intake.acting == nil:
+		return errors.New("no valid file has been read")
+	case slices.ContainsFunc(slices.Collect(maps.Values(d.loop.Standings())), pending):
+		return errors.New("not every scope has had its first pass")
+	}
+	d.wasReady = true
+	return nil
+}
+
+// addDaemonStatus asks the instance's daemon, if it has one, and does not wait long.
+func addDaemonStatus(ctx context.Context, instance string, status *Status) {
+	holder := daemonOf(instance)
+	if holder == nil {
+		return
+	}
+	problem := func(t engine.ProblemType, scope, message string) {
+		status.Problems = append(status.Problems, engine.Problem{Type: t, Scope: scope, Message: message})
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	var s DaemonStatus
+	if err := request(ctx, instance, "status", Order{}, &s); err != nil {
+		problem(engine.Unknown, model.HostScope, fmt.Sprintf("the daemon, %s, does not answer", holder))
+	}
+	s.PID = holder.PID
+	status.Daemons[instance] = s
+
+	for fault := range strings.Lines(s.FileError) {
+		problem(engine.Invalid, model.HostScope, "the last good state is kept: "+strings.TrimSpace(fault))
+	}
+	if s.Held != nil {
+		problem(engine.Waiting, model.HostScope, s.Held.message())
+	}
+	if s.SurveyError != "" {
+		problem(engine.Unknown, model.HostScope, s.SurveyError)
+	}
+	for _, scope := range slices.Sorted(maps.Keys(s.Scopes)) {
+		if standing := s.Scopes[scope]; standing.Phase == engine.Paused {
+			problem(engine.Waiting, scope, "paused: nothing is repaired until plumbline resume "+scope)
+		} else if standing.Slowed != "" {
+			problem(engine.Conflict, scope, slowedMessage+": "+standing.Slowed)
+		}
+	}
+}
+
+// explainDowned tells an operator's down from admin_state_up in the file.
+func explainDowned(name string, vpn model.VPNStatus, daemon DaemonStatus) model.VPNStatus {
+	for connection, status := range vpn.Connections {
+		if id := name + "/" + connection; status.Cause == model.CauseDisabled && slices.Contains(daemon.Down, id) {
+			status.Reason = "taken down by an operator, until plumbline up " + id
+			vpn.Connections[connection] = status
+		}
+	}
+	return vpn
+}

@@ -1,0 +1,179 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/resources/process"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// Status is what runs on this host. Where two instances use one name, the
+// later in the alphabet appears as INSTANCE/NAME.
+type Status struct {
+	VPNs       map[string]model.VPNStatus `json:"vpns"`
+	Namespaces map[string]NamespaceStatus `json:"namespaces"`
+	// Daemons has an entry for each instance that one is running for.
+	Daemons map[string]DaemonStatus `json:"daemons"`
+	// Problems are those of each scope's last pass, and of the daemons.
+	Problems []engine.Problem `json:"problems"`
+}
+
+// NamespaceStatus is how a plain namespace is doing.
+type NamespaceStatus struct {
+	Status    model.State              `json:"status"`
+	Reason    string                   `json:"reason,omitempty"`
+	Instance  string                   `json:"instance"`
+	Processes map[string]process.State `json:"processes"`
+}
+
+// Well reports whether all is as it was declared, as far as health shows.
+func (s Status) Well() bool {
+	for _, vpn := range s.VPNs {
+		for _, conn := range vpn.Connections {
+			if !conn.Well() {
+				return false
+			}
+		}
+		if vpn.Status != model.Active {
+			return false
+		}
+	}
+	for _, ns := range s.Namespaces {
+		if ns.Status != model.Active {
+			return false
+		}
+	}
+	return len(s.Problems) == 0
+}
+
+func newStatus() Status {
+	return Status{
+		VPNs: map[string]model.VPNStatus{}, Namespaces: map[string]NamespaceStatus{},
+		Daemons: map[string]DaemonStatus{}, Problems: []engine.Problem{},
+	}
+}
+
+// Instances lists those that have left anything here, and the default one.
+func Instances() ([]string, error) {
+	names, err := rundir.List(rundir.Root)
+	return sortedSet(append(names, DefaultInstance)), err
+}
+
+// StatusOf asks the host how the instances are doing. It writes nothing.
+func StatusOf(ctx context.Context, instances []string) (Status, error) {
+	status := newStatus()
+	for _, instance := range instances {
+		addDaemonStatus(ctx, instance, &status)
+		a := New(instance)
+		err := a.addStatus(ctx, &status)
+		if a.Close(); err != nil {
+			return Status{}, err
+		}
+	}
+	return status, ctx.Err()
+}
+
+func (a *Agent) addStatus(ctx context.Context, status *Status) error {
+	noted, err := a.notedScopes()
+	if err != nil {
+		return err
+	}
+	marked, err := a.engine.Survey(ctx)
+	if err != nil {
+		status.Problems = append(status.Problems, engine.Problem{Type: engine.Unknown, Scope: model.HostScope, Message: err.Error()})
+	}
+
+	scopes := sortedSet(append(noted, marked...))
+	for _, scope := range scopes {
+		status.Problems = append(status.Problems, a.readNote(scope).Problems...)
+	}
+	a.addHealth(ctx, status, scopes)
+	return nil
+}
+
+func (a *Agent) addHealth(ctx context.Context, status *Status, scopes []string) {
+	var mu sync.Mutex
+	var all errgroup.Group
+	all.SetLimit(32)
+	for _, scope := range scopes {
+		all.Go(func() error {
+			if name, isVPN := strings.CutPrefix(scope, model.VPNScope("")); isVPN {
+				put(&mu, status.VPNs, a.instance, name, explainDowned(name, a.vpnStatus(ctx, scope), status.Daemons[a.instance]))
+			} else if name, isNamespace := strings.CutPrefix(scope, model.NamespaceScope("")); isNamespace {
+				put(&mu, status.Namespaces, a.instance, name, a.namespaceStatus(ctx, scope, name))
+			}
+			return nil
+		})
+	}
+	_ = all.Wait()
+}
+
+func put[V any](mu *sync.Mutex, byName map[string]V, instance, name string, value V) {
+	mu.Lock()
+	defer mu.Unlock()
+	if _, taken := byName[name]; taken {
+		name = instance + "/" + name
+	}
+	byName[name] = value
+}
+
+func (a *Agent) vpnStatus(ctx context.Context, scope string) model.VPNStatus {
+	n := a.readNote(scope)
+	status := strongswan.Status(ctx, a.supervisor, a.scope(scope), n.VPN)
+	if len(n.Problems) > 0 {
+		status.Status, status.Reason = model.Error, n.Problems[0].Message
+	}
+	return status
+}
+
+func (a *Agent) namespaceStatus(ctx context.Context, scope, name string) NamespaceStatus {
+	status := NamespaceStatus{Status: model.Active, Instance: a.instance, Processes: map[string]process.State{}}
+	processes, err := a.supervisor.Observe(ctx, a.scope(scope), nil)
+	for _, found := range processes {
+		p := found.Value
+		if status.Processes[p.Name] = p.State; p.State != process.Running {
+			status.Status, status.Reason = model.Down, "process "+p.Name+" is "+string(p.State)
+		}
+	}
+	if err == nil {
+		err = netns.Do(name, func() error { return nil })
+	}
+	if err != nil {
+		status.Status, status.Reason = model.Down, err.Error()
+	}
+	if problems := a.readNote(scope).Problems; len(problems) > 0 {
+		status.Status, status.Reason = model.Error, problems[0].Message
+	}
+	return status
+}
+
+// Log returns the recent IKE log of a VPN's gateway, or the output of one of a
+// plain namespace's processes.
+func (a *Agent) Log(scope, processName string) ([]byte, error) {
+	if _, err := os.Stat(rundir.Scope(a.instance, scope)); err != nil {
+		return nil, fmt.Errorf("instance %s runs no %s here", a.instance, scope)
+	} else if processName == "" {
+		return strongswan.Log(a.scope(scope))
+	}
+	p := process.Process{Name: processName}
+	if _, err := os.Stat(process.LogPath(a.scope(scope), p)); err != nil {
+		return nil, fmt.Errorf("%s has no process %s", scope, processName)
+	}
+	return process.ReadLog(a.scope(scope), p)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
