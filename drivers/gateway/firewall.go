@@ -88,7 +88,7 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 		blocks = append(blocks, block{f.Peer, rules})
 	}
 	if len(blocks) == 0 {
-		return nil
+		return g.noTransit(dir)
 	}
 	for _, enclave := range g.enclaves(ipv6) {
 		pass := "-j RETURN"
@@ -99,7 +99,7 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(b.remote.Bits(), a.remote.Bits()) })
 
-	rules := g.exemptions(ipv6, dir)
+	rules := append(g.noTransit(dir), g.exemptions(ipv6, dir)...)
 	if dir == outbound {
 		rules = append(rules, g.strays(ipv6)...)
 	}
@@ -107,6 +107,22 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 		rules = append(rules, b.rules...)
 	}
 	return rules
+}
+
+// noTransit keeps a gateway that serves only its tunnels from being a router
+// too, for a neighbour outside or for a route that has outlived its connection.
+func (g *Gateway) noTransit(dir direction) []string {
+	if !g.TunnelsOnly {
+		return nil
+	}
+	words := []string{"-o " + g.External.Name, "-m addrtype ! --src-type LOCAL"}
+	if dir == inbound {
+		words = []string{"-i " + g.External.Name, "-m addrtype --dst-type UNICAST"}
+	}
+	if g.dataplane.TUN == "" {
+		words = append(words, g.inClear(dir))
+	}
+	return []string{strings.Join(words, " ") + " -j DROP"}
 }
 
 // strays drops what was decrypted for our side and would follow the default

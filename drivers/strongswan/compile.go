@@ -83,7 +83,7 @@ func (c compiler) addGroup(d *engine.Desired, group peerGroup, remote netip.Addr
 	ours := c.presentedID(first, remote)
 	conn := connection{
 		Netns: c.Netns(), Name: group.name, Remote: remote, PeerName: first.Peer.Name,
-		LocalID: identity(ours), PeerID: identity(first.PeerID), psk: first.PSK, IKE: first.IKE,
+		LocalID: identity(ours), PeerID: identity(first.PeerID), psk: first.PSK, IKE: first.IKE, Lenient: first.Lenient,
 	}
 	if remote.IsValid() {
 		conn.Local = c.LocalAddress(remote)

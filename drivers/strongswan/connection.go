@@ -33,6 +33,7 @@ type connection struct {
 	PeerID      string          `json:"peer_id"`
 	KeyOwners   []string        `json:"key_owners"`
 	IKE         model.IKEPolicy `json:"ike"`
+	Lenient     bool            `json:"lenient"`
 	DPDInterval time.Duration   `json:"dpd_interval"`
 	DPDTimeout  time.Duration   `json:"dpd_timeout"`
 	Children    []child         `json:"children"`
@@ -133,6 +134,7 @@ func diffIKE(have, want connection) []engine.Change {
 	compare("ikepolicy.auth_algorithm", func(c connection) any { return c.IKE.Hashes })
 	compare("ikepolicy.pfs", func(c connection) any { return c.IKE.Groups })
 	compare("ikepolicy.lifetime", func(c connection) any { return c.IKE.Lifetime })
+	compare("proposals", func(c connection) any { return either(c.Lenient, "lenient", "") })
 	compare("dpd.interval", func(c connection) any { return c.DPDInterval })
 	compare("dpd.timeout", func(c connection) any { return c.DPDTimeout })
 	return c

@@ -66,7 +66,7 @@ func (c connection) message() map[string]connMessage {
 		return map[string]connMessage{c.Name: m}
 	}
 	m.LocalAddrs, m.RemoteAddrs = addresses(c.Local), addresses(c.Remote)
-	m.Proposals, m.Aggressive = ikeProposals(c.IKE), c.IKE.Aggressive
+	m.Proposals, m.Aggressive = c.offer(ikeProposals(c.IKE)), c.IKE.Aggressive
 	m.DPDDelay, m.DPDTimeout = seconds(c.DPDInterval), seconds(c.DPDTimeout)
 	m.RekeyTime, m.OverTime = seconds(c.IKE.Lifetime-margin(c.IKE.Lifetime)), seconds(margin(c.IKE.Lifetime))
 	m.Local, m.Remote = &authMessage{"psk", c.LocalID}, &authMessage{"psk", c.PeerID}
@@ -83,7 +83,7 @@ func (c connection) childMessage(ch child) childMessage {
 		return m
 	}
 	m.Mode = either(ch.IPsec.Transport, "transport", "tunnel")
-	if proposals := childProposals(c.IKE.Version, ch.IPsec); ch.IPsec.AH {
+	if proposals := c.offer(childProposals(c.IKE.Version, ch.IPsec)); ch.IPsec.AH {
 		m.AHProposals = proposals
 	} else {
 		m.ESPProposals = proposals
@@ -100,6 +100,14 @@ func (c connection) childMessage(ch child) childMessage {
 		m.DPDAction = "restart"
 	}
 	return m
+}
+
+// offer adds to a policy's proposals what a lenient connection takes too.
+func (c connection) offer(proposals []string) []string {
+	if c.Lenient {
+		return append(proposals, "default")
+	}
+	return proposals
 }
 
 // margin is how long before the end of its lifetime an SA is rekeyed. charon

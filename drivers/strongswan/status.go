@@ -16,6 +16,7 @@ import (
 // Outline is what a status needs to know of intent that is not loaded in
 // charon. It holds no secret.
 type Outline struct {
+	Label       string                            `json:"label,omitempty"`
 	Namespace   string                            `json:"namespace"`
 	Connections map[string]model.ConnectionStatus `json:"connections"`
 }
@@ -23,10 +24,16 @@ type Outline struct {
 // OutlineOf describes a VPN after a pass that ended with these problems. It
 // returns the problems that do not belong to a single connection.
 func OutlineOf(vpn model.VPN, problems []engine.Problem) (Outline, []engine.Problem) {
-	o := Outline{Namespace: cmp.Or(vpn.Netns(), model.HostNamespace), Connections: map[string]model.ConnectionStatus{}}
+	o := Outline{Label: vpn.Label, Namespace: cmp.Or(vpn.Netns(), model.HostNamespace), Connections: map[string]model.ConnectionStatus{}}
 	problems = slices.Clone(problems)
+	for _, refused := range vpn.Refused {
+		o.Connections[refused.Name] = model.ConnectionStatus{
+			Label: refused.Label, Status: model.Error, Cause: model.CauseRefused, Reason: refused.Reason, Peer: refused.Peer,
+		}
+		problems = slices.DeleteFunc(problems, func(p engine.Problem) bool { return p.Key == declaredKey(vpn.Netns(), refused.Name) })
+	}
 	for _, conn := range vpn.Connections {
-		status := model.ConnectionStatus{Status: model.Down, Peer: conn.Peer.String()}
+		status := model.ConnectionStatus{Label: conn.Label, Status: model.Down, Peer: conn.Peer.String()}
 		key := declaredKey(vpn.Netns(), conn.Name)
 		if i := slices.IndexFunc(problems, func(p engine.Problem) bool { return p.Key == key }); i >= 0 {
 			status.Status, status.Cause = model.Error, model.CauseUnresolved
@@ -47,7 +54,7 @@ func OutlineOf(vpn model.VPN, problems []engine.Problem) (Outline, []engine.Prob
 // outline too, with less detail.
 func Status(ctx context.Context, sv *process.Supervisor, s engine.Scope, o Outline) model.VPNStatus {
 	status := model.VPNStatus{
-		Status: model.Active, Instance: s.Instance, Namespace: o.Namespace, Backend: "strongswan",
+		Label: o.Label, Status: model.Active, Instance: s.Instance, Namespace: o.Namespace, Backend: "strongswan",
 		Connections: map[string]model.ConnectionStatus{},
 	}
 	for name, conn := range o.Connections {

@@ -81,6 +81,9 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 
 	d := &engine.Desired{}
 	ready := g.Compile(ctx, d)
+	for _, refused := range vpn.Refused {
+		d.Hold(declaredKey(vpn.Netns(), refused.Name), engine.Invalid.Errorf("%s", refused.Reason))
+	}
 	addCharon(d, vpn, kernel)
 	loaded := compiler{g, kernel}.addConnections(ctx, d, ready)
 

@@ -34,3 +34,9 @@ func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
 
 // MarshalText redacts in JSON, YAML and slog.
 func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }
+
+// UnmarshalText lets a decoder put a secret straight where it is safe.
+func (s *Secret) UnmarshalText(text []byte) error {
+	*s = New(string(text))
+	return nil
+}

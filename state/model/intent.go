@@ -24,10 +24,14 @@ func NamespaceScope(name string) string { return "namespace/" + name }
 // Intent is the whole desired state of an instance.
 type Intent struct {
 	OVS        string // OVSDB endpoint of the local Open vSwitch
+	OVSTLS     TLS    // for an ssl: endpoint
 	Bridges    []Bridge
 	Namespaces []Namespace
 	VPNs       []VPN
 }
+
+// TLS names the PEM files with which a client proves itself and checks its server.
+type TLS struct{ Certificate, Key, CA string }
 
 // Bridge is a Linux bridge to create.
 type Bridge struct {
@@ -35,15 +39,20 @@ type Bridge struct {
 	Ports []string // host interfaces to attach
 }
 
-// Port is an interface in a namespace, attached by Bridge or by Macvlan.
+// Port is an interface in a namespace, attached by Bridge, Macvlan or OVNPort.
 type Port struct {
-	Name      string
-	Bridge    string // a Linux or Open vSwitch bridge
-	Macvlan   string // a host interface to share
-	Addresses []netip.Prefix
-	MAC       net.HardwareAddr // nil: derived
-	MTU       int              // 0: that of what it attaches to
-	Gateways  []netip.Addr     // default routes, at most one for each family
+	Name    string
+	Bridge  string // a Linux or Open vSwitch bridge
+	Macvlan string // a host interface to share
+	// OVNPort is the logical port to bind. Bridge then names the integration
+	// bridge, or is empty for the one that ovn-controller uses.
+	OVNPort string
+	// SwitchName is what Open vSwitch calls the port. Empty: derived.
+	SwitchName string
+	Addresses  []netip.Prefix
+	MAC        net.HardwareAddr // nil: derived
+	MTU        int              // 0: that of what it attaches to
+	Gateways   []netip.Addr     // default routes, at most one for each family
 }
 
 // Route is a static route in the main table.

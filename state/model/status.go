@@ -12,6 +12,7 @@ const (
 
 // VPNStatus is how a gateway is doing now.
 type VPNStatus struct {
+	Label       string                      `json:"name,omitempty"`
 	Status      State                       `json:"status"`
 	Reason      string                      `json:"reason,omitempty"`
 	Instance    string                      `json:"instance"`
@@ -24,7 +25,8 @@ type VPNStatus struct {
 
 // ConnectionStatus is how a connection is doing now.
 type ConnectionStatus struct {
-	Status State `json:"status"`
+	Label  string `json:"name,omitempty"`
+	Status State  `json:"status"`
 	// Cause and Reason say, for programs and for people, why it is not ACTIVE
 	// or lacks an SA for some of its pairs.
 	Cause        Cause     `json:"cause,omitempty"`

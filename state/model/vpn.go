@@ -12,15 +12,27 @@ const HostNamespace = "host"
 
 // VPN is one gateway and its site-to-site connections.
 type VPN struct {
-	Name string
+	Name  string
+	Label string // what people call it, where the name is an id
 	// Namespace is empty for a gateway in a namespace of its own. Otherwise it
 	// is [HostNamespace] or names an existing one, and there are no ports.
-	Namespace   string
-	External    Port   // named "external"
-	Internal    []Port // named "internal", "internal1", ... in the order given
-	Routes      []Route
-	Masquerade  bool
+	Namespace  string
+	External   Port
+	Internal   []Port
+	Routes     []Route
+	Masquerade bool
+	// TunnelsOnly forwards nothing in clear to or from the external port.
+	TunnelsOnly bool
 	Connections []Connection
+	Refused     []Refusal
+}
+
+// Refusal is a connection that its source holds but that cannot be built, where
+// the source has no way to reject it. It leaves the VPN's others alone.
+type Refusal struct {
+	Name, Label string
+	Peer        string
+	Reason      string
 }
 
 // Netns is the name of the gateway's namespace, which is empty for the host's.
@@ -37,6 +49,7 @@ func (v VPN) Netns() string {
 // Connection is Neutron's IPsec site connection.
 type Connection struct {
 	Name         string
+	Label        string // what people call it, where the name is an id
 	Peer         Peer
 	PeerID       string // never empty
 	LocalID      string // empty: our address
@@ -50,6 +63,7 @@ type Connection struct {
 	MTU          int  // of inner packets; 0: what the path allows
 	AdminStateUp bool
 	ChildPerPair bool
+	Lenient      bool // the daemon's default algorithms will do too, after the policies'
 }
 
 // Peer is where the other gateway is: at an address, at a DNS name, or, with
