@@ -52,7 +52,8 @@ var wellFormed = regexp.MustCompile(`^(unix:/[^/?#%][^?#%]*|tcp:[^/?#]+:\d+)$`)
 
 // New returns a client. With a watch, and only then, it connects at once and
 // stays connected.
-func New(endpoint string, database Database, watch *Watch) (*Client, error) {
+func New(remote Remote, database Database, watch *Watch) (*Client, error) {
+	endpoint := remote.Endpoints
 	if !wellFormed.MatchString(endpoint) {
 		return nil, fmt.Errorf("the endpoint %q is neither unix:/PATH nor tcp:HOST:PORT", endpoint)
 	}

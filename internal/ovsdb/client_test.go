@@ -42,7 +42,7 @@ func withClient(t *testing.T, watch *Watch, test func(*lab.OVS, *Client)) {
 	os.Stderr = printed
 
 	before := goleak.IgnoreCurrent()
-	c, err := New("unix:/run/openvswitch/db.sock", Database{"Open_vSwitch", []Row{queue{}}}, watch)
+	c, err := New(Remote{Endpoints: "unix:/run/openvswitch/db.sock"}, Database{"Open_vSwitch", []Row{queue{}}}, watch)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -159,7 +159,7 @@ func TestAWatchSurvivesUnmodelledColumnsAndRestarts(t *testing.T) {
 
 func TestAnIncompleteEndpointIsRefused(t *testing.T) {
 	for _, endpoint := range []string{"", "unix:", "unix:db.sock", "unix://db.sock", "tcp:", "/run/db.sock"} {
-		if _, err := New(endpoint, Database{}, nil); err == nil {
+		if _, err := New(Remote{Endpoints: endpoint}, Database{}, nil); err == nil {
 			t.Errorf("%q was accepted", endpoint)
 		}
 	}

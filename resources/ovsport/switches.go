@@ -89,7 +89,7 @@ func (sw *Switches) client(endpoint string) (*ovsdb.Client, error) {
 		return nil, errors.New("the connections to Open vSwitch are closed")
 	}
 	if sw.clients[endpoint] == nil {
-		client, err := ovsdb.New(endpoint, database(), sw.watcher.watch())
+		client, err := ovsdb.New(ovsdb.Remote{Endpoints: endpoint}, database(), sw.watcher.watch())
 		if err != nil {
 			return nil, engine.Invalid.Errorf("%w", err)
 		}
