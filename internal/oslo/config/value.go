@@ -47,3 +47,12 @@ func (v Value) List() []string {
 	}
 	return items
 }
+
+// OneLine fails if the value is continued, which is how an option that was
+// indented by mistake is read.
+func (v Value) OneLine() error {
+	if strings.Contains(v.Text, "\n") {
+		return v.Faultf("the value runs on into the next line, which is indented")
+	}
+	return nil
+}

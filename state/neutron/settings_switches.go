@@ -1,0 +1,67 @@
+package neutron
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+var ovsdbEndpoint = regexp.MustCompile(`^(unix:/\S+|(tcp|ssl):\S+:\d+)$`)
+
+// remoteOptions are the options that lead to one OVSDB server.
+type remoteOptions struct{ endpoints, certificate, key, ca config.Option }
+
+func (r *settingsReader) switches(s *Settings) {
+	s.IntegrationBridge, s.UseVeth = r.name(optIntegrationBridge), r.boolean(optUseVeth)
+	if s.OVS, s.OVSTLS = r.remote(optOVS); s.OVS == "" {
+		s.OVS = localSwitch()
+	}
+	s.Southbound, s.SouthboundTLS = r.remote(optSouthbound)
+	s.Northbound, s.NorthboundTLS = r.remote(optNorthbound)
+	if value, ok := r.value(optSouthbound.endpoints); ok && len(value.List()) == 0 {
+		r.check(value.Faultf("the value is empty"))
+	}
+	// Only the audit reads Northbound, and an agent's host often has no key for it.
+	r.needTLS(s.OVS, optOVS)
+	r.needTLS(s.Southbound, optSouthbound)
+}
+
+func (r *settingsReader) remote(options remoteOptions) (string, model.TLS) {
+	value, _ := r.value(options.endpoints)
+	endpoints := value.List()
+	for _, endpoint := range endpoints {
+		if strings.Contains(endpoint, "\n") {
+			r.check(value.OneLine())
+		} else if !ovsdbEndpoint.MatchString(endpoint) {
+			r.check(value.Faultf("%q is not unix:/PATH, tcp:HOST:PORT or ssl:HOST:PORT", endpoint))
+		}
+	}
+	return strings.Join(endpoints, ","),
+		model.TLS{Certificate: r.text(options.certificate), Key: r.text(options.key), CA: r.text(options.ca)}
+}
+
+func (r *settingsReader) needTLS(endpoints string, options remoteOptions) {
+	if !strings.Contains(","+endpoints, ",ssl:") {
+		return
+	}
+	remote, _ := r.value(options.endpoints)
+	for _, option := range []config.Option{options.certificate, options.key, options.ca} {
+		if value, ok := r.value(option); ok && value.Text == "" {
+			r.check(remote.Faultf("an ssl: endpoint needs %s", option.Key))
+		}
+	}
+}
+
+// localSwitch stands in for an unset ovsdb_connection. The stock agent then
+// needs both the socket of a build from source and tcp:127.0.0.1:6640, which
+// lead to one database. A packaged Open vSwitch has its socket under /run.
+func localSwitch() string {
+	const fromSource = "/usr/local/var/run/openvswitch/db.sock"
+	if _, err := os.Stat(fromSource); err == nil {
+		return "unix:" + fromSource
+	}
+	return "unix:/run/openvswitch/db.sock"
+}
