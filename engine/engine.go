@@ -35,6 +35,9 @@ func (e *Engine) Kinds() []string {
 type Options struct {
 	// DryRun stops each scope at its plan. No handler is asked to write.
 	DryRun bool
+	// Audit, in a dry run, judges a scope that the stock agent runs as that
+	// agent's work: only what it lacks or has wrong is a step.
+	Audit bool
 	// Only limits the run to these scopes, if it names any.
 	Only []string
 	// Progress is told of each scope as it ends, one call at a time.

@@ -18,6 +18,9 @@ type Spec struct {
 	// Provisional intent may be incomplete. While its plan would delete
 	// anything, none of that plan is applied.
 	Provisional bool
+	// Adopts lets the scope take over what its kinds recognise as the stock
+	// agent's work, which is otherwise a conflict.
+	Adopts bool
 	// Compile reads the facts that the scope depends on and turns its intent
 	// into resources. It runs at the start of each pass and writes nothing.
 	// After an error the scope is left as it is.
@@ -28,7 +31,7 @@ type Spec struct {
 type Desired struct {
 	resources []wanted
 	holds     []hold
-	tend      func(context.Context) time.Duration
+	tenders   []func(context.Context) time.Duration
 }
 
 type wanted struct {
@@ -57,5 +60,17 @@ func (d *Desired) Hold(key Key, err error) {
 // TendWith names what nudges the scope's service after each pass that may
 // write, such as initiating a tunnel that is down. That is health and not
 // drift, so no plan lists it. It returns how soon it should be called again,
-// or zero if only an event could give it more to do.
-func (d *Desired) TendWith(tend func(ctx context.Context) time.Duration) { d.tend = tend }
+// or zero if only an event could give it more to do. Several are called in
+// the order in which they were named.
+func (d *Desired) TendWith(tend func(ctx context.Context) time.Duration) {
+	d.tenders = append(d.tenders, tend)
+}
+
+func (d *Desired) tend(ctx context.Context) (soonest time.Duration) {
+	for _, tend := range d.tenders {
+		if again := tend(ctx); again > 0 && (soonest == 0 || again < soonest) {
+			soonest = again
+		}
+	}
+	return soonest
+}

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -79,13 +80,22 @@ func (w Wiring) onLink(via netip.Addr) []engine.Dep {
 // plug adds a port's link, and returns what its addresses must wait for so
 // that their announcement gets through.
 func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.Port) []engine.Dep {
-	l := link.Link{Netns: w.Netns, Name: port.Name, MAC: port.MAC, MTU: port.MTU}
+	l := link.Link{Netns: w.Netns, Name: port.Name, MAC: port.MAC, MTU: port.MTU, HostEnd: port.SwitchName}
 	if l.MAC == nil {
 		l.MAC = derivedMAC(w.Netns, port)
 	}
-	switchPort := ovsport.Port{Name: link.HostEnd(h.Instance, w.Scope, port.Name), Bridge: port.Bridge, Endpoint: h.OVS, Link: l.Key()}
+	switchPort := ovsport.Port{
+		Name:   cmp.Or(port.SwitchName, link.HostEnd(h.Instance, w.Scope, port.Name)),
+		Bridge: port.Bridge, Endpoint: h.OVS, Link: l.Key(), OVNPort: port.OVNPort, MAC: l.MAC,
+	}
 
-	if err := h.attach(ctx, &l, port); err != nil {
+	var err error
+	if port.OVNPort != "" {
+		err = h.attachToOVN(ctx, &l, &switchPort)
+	} else {
+		err = h.attach(ctx, &l, port)
+	}
+	if err != nil {
 		d.Hold(l.Key(), err)
 		d.Hold(switchPort.Key(), nil)
 		return nil
@@ -95,6 +105,9 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 		return nil
 	}
 	d.Add(switchPort)
+	if port.OVNPort != "" {
+		d.TendWith(h.announcer(switchPort))
+	}
 	return []engine.Dep{engine.After(switchPort.Key())}
 }
 

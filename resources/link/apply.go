@@ -61,7 +61,7 @@ func (h *handler) Apply(ctx context.Context, s engine.Scope, have *Link, want Li
 }
 
 func (h *handler) prepare(s engine.Scope, want Link) (b *build, err error) {
-	b = &build{Link: want, scope: s, hostEnd: HostEnd(s.Instance, s.Name, want.Name)}
+	b = &build{Link: want, scope: s, hostEnd: want.hostEndIn(s)}
 	if b.alias, err = mark.Of(s).Alias(); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/resources/internal/iface"
 )
@@ -44,6 +45,11 @@ func await(ctx context.Context, try func() (done bool, err error)) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// Announce tells a link's neighbours of all its addresses.
+func Announce(key engine.Key) error {
+	return netns.Do(key.Netns, func() error { return announceAll(key.Name) })
 }
 
 // announceAll has the neighbours follow a link that has a new MAC or place.

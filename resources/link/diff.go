@@ -48,6 +48,7 @@ func (*handler) Diff(have, want Link) []engine.Change {
 	drifted(have.seen.unfinished, "mark", "unfinished", "set", engine.InPlace)
 
 	if end := have.seen.end; end != nil {
+		changes.Compare("host end", have.HostEnd, cmp.Or(want.HostEnd, end.derivedName), engine.Recreate)
 		changes.Compare("host end mac", end.mac, end.wantMAC, engine.InPlace)
 		changes.Compare("host end mtu", end.mtu, hostEndMTU(mtu, have.seen.parentMTU), engine.InPlace)
 		drifted(end.ipv6, "host end ipv6", "on", "off", engine.InPlace)

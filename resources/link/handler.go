@@ -25,6 +25,7 @@ type handler struct {
 	// unmarked is read-locked from making a link until its alias is set, so that
 	// another scope does not collect it as what a crash left.
 	unmarked sync.RWMutex
+	ends     endNames
 }
 
 // machineName prefers the machine's id to its host name, which can change.
@@ -36,7 +37,7 @@ func machineName() string {
 	return name
 }
 
-func (*handler) Survey(_ context.Context, instance string) (marks []engine.Mark, err error) {
+func (h *handler) Survey(_ context.Context, instance string) (marks []engine.Mark, err error) {
 	err = netns.Do(netns.Host, func() error {
 		all, err := iface.List()
 		for _, i := range all {
@@ -47,7 +48,10 @@ func (*handler) Survey(_ context.Context, instance string) (marks []engine.Mark,
 			switch owner, unfinished := mark.OfLink(i, instance); {
 			case owner.Instance == instance:
 				marks = append(marks, engine.Mark{Scope: owner.Scope, Key: key})
-			case unfinished && (!is(i, Veth) || !namedLikeHostEnd(i.Name)): // A host end is found by its peer.
+				if isHostEnd {
+					h.ends.note(owner, key, i.Name)
+				}
+			case unfinished && !bornAsHostEnd(i): // A host end is found by its peer.
 				marks = append(marks, engine.Mark{Scope: hostScope, Key: key})
 			}
 		}
@@ -75,10 +79,13 @@ func (h *handler) Delete(_ context.Context, s engine.Scope, have Link) error {
 		return err
 	}
 	return netns.Do(netns.Host, func() error {
-		end, err := iface.ByName(HostEnd(s.Instance, s.Name, have.Name))
-		if end == nil || !endsAt(end, s, have.Key()) {
-			return err
+		end, err := iface.ByName(have.HostEnd)
+		if endsAt(end, s, have.Key()) {
+			err = end.Delete()
 		}
-		return end.Delete()
+		if err == nil {
+			h.ends.forget(mark.Of(s), have.Key())
+		}
+		return err
 	})
 }

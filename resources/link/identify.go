@@ -23,24 +23,28 @@ func (h *handler) identify(s engine.Scope, at sighting) (*engine.Found[Link], er
 
 	// A namespace that lost its name lives on while a process is in it, and so
 	// does the host end of its veth.
-	end, err := iface.ByName(HostEnd(s.Instance, s.Name, at.key.Name))
-	switch {
-	case end == nil:
-		return nil, err
-	case endsAt(end, s, at.key):
-		found.Value.Type, found.Value.seen.stranded = Veth, true
-	case !mark.Claimable(end, s) && at.want != nil && at.want.Type == Veth:
-		found.Foreign = fmt.Sprintf("needs the name %s on the host, which %s", end.Name, engine.NotOurs)
-	default:
-		return nil, nil
+	end, err := h.findEnd(s, at)
+	if end != nil {
+		found.Value.Type, found.Value.HostEnd, found.Value.seen.stranded = Veth, end.Name, true
+		return found, nil
 	}
+	if err != nil || at.want == nil || at.want.Type != Veth {
+		return nil, err
+	}
+	if end, err = iface.ByName(at.want.hostEndIn(s)); end == nil || mark.Claimable(end, s) {
+		return nil, err
+	}
+	found.Foreign = fmt.Sprintf("needs the name %s on the host, which %s", end.Name, engine.NotOurs)
 	return found, nil
 }
 
 // endsAt reports whether an interface with the name of a key's host end is that.
 func endsAt(end *iface.Interface, s engine.Scope, key engine.Key) bool {
+	if !is(end, Veth) {
+		return false
+	}
 	peer, noted := peerKey(end)
-	return is(end, Veth) && mark.Claimable(end, s) && (!noted || peer == key)
+	return mark.Claimable(end, s) && (!noted || peer == key)
 }
 
 func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
@@ -53,7 +57,7 @@ func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
 	var err error
 	switch l.Type {
 	case Veth:
-		parent, err = describeHostEnd(s, inner, l)
+		parent, err = h.describeHostEnd(s, at, l)
 	case Macvlan:
 		l.seen.otherMode = !inner.BridgeMode
 		parent, err = iface.ByIndex(inner.ParentIndex)
@@ -84,9 +88,12 @@ func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
 	return nil
 }
 
-func describeHostEnd(s engine.Scope, inner *iface.Interface, l *Link) (master *iface.Interface, err error) {
-	end, err := iface.ByName(HostEnd(s.Instance, s.Name, l.Name))
-	if !paired(inner, end) || !endsAt(end, s, l.Key()) {
+func (h *handler) describeHostEnd(s engine.Scope, at sighting, l *Link) (master *iface.Interface, err error) {
+	end, err := h.findEnd(s, at)
+	if end != nil {
+		l.HostEnd = end.Name
+	}
+	if !paired(at.inner, end) {
 		l.seen.stranded = true
 		return nil, err
 	}
@@ -97,6 +104,6 @@ func describeHostEnd(s engine.Scope, inner *iface.Interface, l *Link) (master *i
 	if err != nil {
 		return nil, err
 	}
-	l.seen.end = &observedEnd{mtu: end.MTU, mac: end.HardwareAddr, wantMAC: hostEndMAC(s, l.Name), down: !end.Up(), ipv6: !noIPv6}
+	l.seen.end = &observedEnd{derivedName: HostEnd(s.Instance, s.Name, l.Name), mtu: end.MTU, mac: end.HardwareAddr, wantMAC: hostEndMAC(s, l.Name), down: !end.Up(), ipv6: !noIPv6}
 	return iface.ByIndex(end.MasterIndex)
 }

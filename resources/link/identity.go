@@ -1,6 +1,8 @@
 package link
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"net"
@@ -12,8 +14,9 @@ import (
 )
 
 const (
-	hostEndPrefix = "pl"
-	hostEndDigits = 13
+	hostEndPrefix    = "pl"
+	hostEndDigits    = 13
+	hostEndMACPrefix = "\xfe\xff"
 	// peerNote, in a host end's alias, is followed by NETNS/NAME of the link.
 	peerNote = "peer:"
 )
@@ -24,15 +27,19 @@ func HostEnd(instance, scope, name string) string {
 	return hostEndPrefix + hex.EncodeToString(digest(instance, scope, name))[:hostEndDigits]
 }
 
-func namedLikeHostEnd(name string) bool {
-	digits, prefixed := strings.CutPrefix(name, hostEndPrefix)
-	return prefixed && len(digits) == hostEndDigits && strings.Trim(digits, "0123456789abcdef") == ""
+func (l Link) hostEndIn(s engine.Scope) string {
+	return cmp.Or(l.HostEnd, HostEnd(s.Instance, s.Name, l.Name))
+}
+
+// bornAsHostEnd goes by what the call that makes a veth sets.
+func bornAsHostEnd(i *iface.Interface) bool {
+	return is(i, Veth) && bytes.HasPrefix(i.HardwareAddr, []byte(hostEndMACPrefix))
 }
 
 // hostEndMAC is high, since a bridge without an address of its own takes the
 // lowest of its ports'.
 func hostEndMAC(s engine.Scope, name string) net.HardwareAddr {
-	return append(net.HardwareAddr{0xfe, 0xff}, digest(s.Instance, s.Name, name)[:4]...)
+	return append(net.HardwareAddr(hostEndMACPrefix), digest(s.Instance, s.Name, name)[:4]...)
 }
 
 // derivedMAC is locally administered, and differs between machines: their

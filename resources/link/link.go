@@ -32,6 +32,8 @@ type Link struct {
 	// Detached leaves a veth's host end for Open vSwitch to attach. Parent is
 	// then optional, and only lends its MTU.
 	Detached bool
+	// HostEnd names a veth's other end. If empty, [HostEnd] does.
+	HostEnd string
 	// MAC, if nil, is derived from the machine, the owner and the key.
 	MAC net.HardwareAddr
 	// MTU, if 0, follows the parent's. Without a parent a veth has 1500,

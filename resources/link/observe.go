@@ -28,6 +28,7 @@ type observed struct {
 }
 
 type observedEnd struct {
+	derivedName  string
 	mtu          int
 	mac, wantMAC net.HardwareAddr
 	down, ipv6   bool

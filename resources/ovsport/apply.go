@@ -64,6 +64,9 @@ func (h handler) Apply(ctx context.Context, s engine.Scope, _ *Port, want Port) 
 	if err := db.configure(ctx, ops...); err != nil {
 		return err
 	}
+	if want.OVNPort != "" {
+		h.arrivals.Store(want.Name, arrival{plugged: time.Now()})
+	}
 	return db.checkAttached(ctx, want.Name)
 }
 
@@ -72,29 +75,36 @@ func insertion(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 		ovsdb.Require[bridgeRow](named(want.Bridge)),
 		ovsdb.Forbid[portRow](named(want.Name)),
 		ovsdb.Forbid[interfaceRow](named(want.Name)),
-		ovsdb.Insert("iface", interfaceRow{Name: want.Name, Type: systemType, ExternalIDs: interfaceMarks(owner, ifindex)}),
+		ovsdb.Insert("iface", interfaceRow{Name: want.Name, Type: systemType, ExternalIDs: interfaceIDs(owner, want, ifindex)}),
 		ovsdb.Insert("port", portRow{Name: want.Name, Interfaces: []string{"iface"}, ExternalIDs: marksOf(owner)}),
 		ovsdb.Add[bridgeRow]("ports", []string{"port"}, named(want.Bridge)),
 	}
 }
 
 func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
-	marks, iface := interfaceMarks(owner, ifindex), withUUID(r.iface.UUID)
+	ids, iface := interfaceIDs(owner, want, ifindex), withUUID(r.iface.UUID)
+	stale := maps.Clone(ids)
+	if r.iface.ExternalIDs[boundKey] != "" {
+		maps.Copy(stale, binding(want))
+	}
 	return []ovsdb.Op{
 		r.stillOwnedBy(owner),
 		ovsdb.Require[bridgeRow](named(want.Bridge)),
 		ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)),
 		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, named(want.Bridge)),
 		ovsdb.Set[interfaceRow]("type", systemType, iface),
-		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(marks)), iface),
-		ovsdb.Add[interfaceRow]("external_ids", marks, iface),
+		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(stale)), iface),
+		ovsdb.Add[interfaceRow]("external_ids", ids, iface),
 	}
 }
 
-func interfaceMarks(owner mark.Owner, ifindex string) map[string]string {
-	marks := marksOf(owner)
-	marks[ifindexKey] = ifindex
-	return marks
+func interfaceIDs(owner mark.Owner, want Port, ifindex string) map[string]string {
+	ids := marksOf(owner)
+	ids[ifindexKey] = ifindex
+	if want.OVNPort != "" {
+		maps.Copy(ids, binding(want))
+	}
+	return ids
 }
 
 func (r rows) stillOwnedBy(owner mark.Owner) ovsdb.Op {
@@ -140,6 +150,7 @@ func (h handler) Delete(ctx context.Context, s engine.Scope, have Port) error {
 	if have.noteOnly {
 		return note(owner).remove(have.Endpoint)
 	}
+	h.arrivals.Delete(have.Name)
 	r, err := db.read(ctx, have.Name)
 	if err != nil {
 		return err

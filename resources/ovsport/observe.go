@@ -2,6 +2,7 @@ package ovsport
 
 import (
 	"context"
+	"net"
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
@@ -125,11 +126,15 @@ func (db server) namesToRead(ctx context.Context, s engine.Scope, want []Port) (
 
 // describe completes a port that has its name and endpoint.
 func (r rows) describe(s engine.Scope, p Port, noted bool) (engine.Found[Port], error) {
-	p.Bridge = r.bridge.Name
+	p.Bridge, p.ids = r.bridge.Name, r.iface.ExternalIDs
 	if why := r.foreignTo(s); why != "" {
 		return engine.Found[Port]{Value: p, Foreign: why}, nil
 	}
 	ifindex, err := ifindexOf(p.Name)
+	if p.ids[boundKey] != "" {
+		p.OVNPort = p.ids[ifaceIDKey]
+		p.MAC, _ = net.ParseMAC(p.ids[attachedMACKey]) // Diff reads the text.
+	}
 	p.flaws = r.flaws(mark.Of(s), ifindex)
 	if !noted {
 		p.flaws = append(p.flaws, engine.Change{Field: "noted endpoint", New: p.Endpoint})
@@ -141,5 +146,5 @@ func (handler) Diff(have, want Port) []engine.Change {
 	var changes engine.Changes
 	changes.Compare("bridge", have.Bridge, want.Bridge, engine.InPlace)
 	changes.Compare("endpoint", have.Endpoint, want.Endpoint, engine.Recreate)
-	return append(changes, have.flaws...)
+	return slices.Concat(changes, bindingChanges(have, want), have.flaws)
 }

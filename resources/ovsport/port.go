@@ -7,6 +7,7 @@
 package ovsport
 
 import (
+	"net"
 	"strings"
 
 	"github.com/plumbline/plumbline/engine"
@@ -21,10 +22,14 @@ type Port struct {
 	Bridge   string
 	Endpoint string     // the database, as in "unix:/run/openvswitch/db.sock"
 	Link     engine.Key // the veth that it lives on; zero in observed values
+	// OVNPort, if set, is the logical port to bind, and MAC that of the link.
+	OVNPort string
+	MAC     net.HardwareAddr
 
 	// Only an observed port has these.
-	flaws    []engine.Change // drift that the fields above cannot express
-	noteOnly bool            // no port, but a note of an endpoint that has none
+	flaws    []engine.Change   // drift that the fields above cannot express
+	ids      map[string]string // the Interface's external_ids
+	noteOnly bool              // no port, but a note of an endpoint that has none
 }
 
 // Key identifies the port of a host interface.

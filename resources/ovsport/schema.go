@@ -10,6 +10,7 @@ const (
 	instanceKey = "plumbline-instance"
 	scopeKey    = "plumbline-scope"
 	ifindexKey  = "plumbline-ifindex" // of the interface that the switch was given
+	boundKey    = "plumbline-bound"   // the keys that bind an OVN port are ours too
 )
 
 func marksOf(o mark.Owner) map[string]string {
@@ -31,8 +32,9 @@ func database() ovsdb.Database {
 }
 
 type rootRow struct {
-	UUID    string `ovsdb:"_uuid"`
-	NextCfg int    `ovsdb:"next_cfg"`
+	UUID        string            `ovsdb:"_uuid"`
+	NextCfg     int               `ovsdb:"next_cfg"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
 }
 
 // bridgeRow leaves out the ports, so that reading it costs the same with any

@@ -22,6 +22,8 @@ type Switches struct {
 	clients map[string]*ovsdb.Client
 	closed  bool
 	watcher *watcher
+
+	arrivals sync.Map // of OVN ports: an arrival by name
 }
 
 // NewSwitches returns a pool that has connected to nothing yet.
@@ -56,10 +58,7 @@ type BridgeInfo struct {
 // Bridge looks a bridge up. An error, [ErrNotRunning] aside, means unknown.
 func (sw *Switches) Bridge(ctx context.Context, endpoint, name string) (BridgeInfo, error) {
 	var bridges []bridgeRow
-	err := sw.at(endpoint).transact(ctx, ovsdb.Select(&bridges, named(name)))
-	if errors.Is(err, fs.ErrNotExist) && !notedByAnyone(endpoint) {
-		return BridgeInfo{}, fmt.Errorf("%w at %s", ErrNotRunning, endpoint)
-	}
+	err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&bridges, named(name)))
 	if err != nil || len(bridges) == 0 {
 		return BridgeInfo{}, err
 	}
@@ -80,6 +79,15 @@ func (db server) transact(ctx context.Context, ops ...ovsdb.Op) error {
 		return err
 	}
 	return client.Transact(ctx, ops...)
+}
+
+// lookUp is a read that tells a host without Open vSwitch from an outage.
+func (db server) lookUp(ctx context.Context, op ovsdb.Op) error {
+	err := db.transact(ctx, op)
+	if errors.Is(err, fs.ErrNotExist) && !notedByAnyone(db.endpoint) {
+		return fmt.Errorf("%w at %s", ErrNotRunning, db.endpoint)
+	}
+	return err
 }
 
 func (sw *Switches) client(endpoint string) (*ovsdb.Client, error) {

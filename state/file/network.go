@@ -8,11 +8,15 @@ import (
 )
 
 func readPort(v *value, name string) model.Port {
-	v.fieldsExcept([]string{"ovn_port", "switch"}, "bridge", "macvlan", "addresses", "mac", "mtu", "gateway")
+	v.fieldsExcept([]string{"switch"}, "bridge", "macvlan", "ovn_port", "addresses", "mac", "mtu", "gateway")
+	if logical := v.get("ovn_port"); logical != nil && v.get("bridge") != nil {
+		logical.refuse("a port attaches by bridge or by ovn_port, not both")
+	}
 	return model.Port{
 		Name:      name,
 		Bridge:    v.get("bridge").name(),
 		Macvlan:   v.get("macvlan").name(),
+		OVNPort:   v.get("ovn_port").name(),
 		Addresses: each(v.get("addresses").items(), readInterfaceAddress),
 		MAC:       readMAC(v.get("mac")),
 		MTU:       readMTU(v.get("mtu")),

@@ -38,6 +38,7 @@ func (i Intent) Validate() []Violation {
 	}
 	checkOneVPNPerNamespace(root, i)
 	checkMacvlanParents(root, i)
+	checkOVNPortsAreDistinct(root, i)
 	return root.violations
 }
 

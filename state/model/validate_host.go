@@ -36,20 +36,36 @@ func checkMacvlanParents(root *field, intent Intent) {
 			masters[port] = bridge.Name
 		}
 	}
-	check := func(ports []placedPort) {
-		for _, port := range ports {
-			if master, taken := masters[port.Macvlan]; taken && port.Macvlan != "" {
-				port.field.at("macvlan").refuse("%q is a port of bridge %q and cannot be shared too: attach to that bridge",
-					port.Macvlan, master)
-			}
+	for _, port := range allPorts(root, intent) {
+		if master, taken := masters[port.Macvlan]; taken && port.Macvlan != "" {
+			port.field.at("macvlan").refuse("%q is a port of bridge %q and cannot be shared too: attach to that bridge",
+				port.Macvlan, master)
 		}
 	}
+}
+
+// checkOVNPortsAreDistinct refuses every port that names a contested logical
+// port, which OVN would give to any one of them.
+func checkOVNPortsAreDistinct(root *field, intent Intent) {
+	ports, uses := allPorts(root, intent), map[string]int{}
+	for _, port := range ports {
+		uses[port.OVNPort]++
+	}
+	for _, port := range ports {
+		if port.OVNPort != "" && uses[port.OVNPort] > 1 {
+			port.field.at("ovn_port").refuse("%q is named by another port too: a logical port is bound once", port.OVNPort)
+		}
+	}
+}
+
+func allPorts(root *field, intent Intent) (ports []placedPort) {
 	for _, namespace := range intent.Namespaces {
-		check(namespacePorts(root.at("namespaces").at(namespace.Name), namespace))
+		ports = append(ports, namespacePorts(root.at("namespaces").at(namespace.Name), namespace)...)
 	}
 	for _, vpn := range intent.VPNs {
-		check(vpnPorts(root.at("vpns").at(vpn.Name), vpn))
+		ports = append(ports, vpnPorts(root.at("vpns").at(vpn.Name), vpn)...)
 	}
+	return ports
 }
 
 // checkOneVPNPerNamespace refuses every VPN that names a contested namespace,

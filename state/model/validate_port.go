@@ -4,6 +4,8 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 const (
@@ -23,12 +25,20 @@ func checkPort(port placedPort) {
 	switch {
 	case port.Bridge != "" && port.Macvlan != "":
 		f.at("macvlan").refuse("a port attaches by bridge or by macvlan, not both")
+	case port.OVNPort != "" && port.Macvlan != "":
+		f.at("macvlan").refuse("a port attaches by ovn_port or by macvlan, not both")
 	case port.Bridge != "":
 		checkInterfaceName(f.at("bridge"), port.Bridge)
 	case port.Macvlan != "":
 		checkInterfaceName(f.at("macvlan"), port.Macvlan)
-	default:
-		f.at("bridge").refuse("a port needs a bridge or a macvlan to attach to")
+	case port.OVNPort == "":
+		f.at("bridge").refuse("a port needs a bridge, a macvlan or an ovn_port to attach to")
+	}
+	if strings.ContainsFunc(port.OVNPort, unicode.IsControl) {
+		f.at("ovn_port").refuse("%q holds a control character", port.OVNPort)
+	}
+	if port.SwitchName != "" {
+		checkInterfaceName(f, port.SwitchName)
 	}
 	for index, address := range port.Addresses {
 		if !isUnicast(address.Addr()) {

@@ -1,0 +1,42 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/ovsport"
+)
+
+// attachToOVN finds the integration bridge, and what it asks of a link.
+func (h Host) attachToOVN(ctx context.Context, l *link.Link, port *ovsport.Port) (err error) {
+	if port.Bridge == "" {
+		port.Bridge, err = h.Switches.IntegrationBridge(ctx, h.OVS)
+	}
+	var bridge ovsport.BridgeInfo
+	if err == nil {
+		bridge, err = h.Switches.Bridge(ctx, h.OVS, port.Bridge)
+	}
+	switch {
+	case errors.Is(err, ovsport.ErrNotRunning):
+		return engine.Waiting.Errorf("an OVN port needs Open vSwitch, and none runs at %s", h.OVS)
+	case err != nil:
+		return fmt.Errorf("Open vSwitch cannot be asked for OVN's bridge: %w", err)
+	case !bridge.Exists:
+		return engine.Waiting.Errorf("Open vSwitch has no bridge %s; is ovn-controller running?", port.Bridge)
+	}
+	l.Type, l.Detached, l.NoChecksumOffload = link.Veth, true, bridge.Userspace
+	return nil
+}
+
+// announcer runs before the service's own tending, so that a new port's first
+// packet finds its flows. An installation that comes later is an event.
+func (h Host) announcer(port ovsport.Port) func(context.Context) time.Duration {
+	return func(ctx context.Context) time.Duration {
+		_ = h.Switches.Announce(ctx, port) // The next pass reports what is wrong, and tries again.
+		return 0
+	}
+}
