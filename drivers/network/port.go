@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/ovsport"
@@ -89,6 +90,7 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 		Bridge: port.Bridge, Endpoint: h.OVS, Link: l.Key(), OVNPort: port.OVNPort, MAC: l.MAC,
 	}
 
+	h.Switches.Secure(h.OVS, ovsdb.TLS(h.OVSTLS))
 	var err error
 	if port.OVNPort != "" {
 		err = h.attachToOVN(ctx, &l, &switchPort)

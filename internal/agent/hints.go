@@ -72,7 +72,7 @@ func (h *hints) index(intent model.Intent) {
 			parent := port.Bridge + port.Macvlan
 			u.ofInterface[parent] = append(u.ofInterface[parent], scope)
 		}
-		if slices.ContainsFunc(ports, func(port model.Port) bool { return !declared[port.Bridge] }) {
+		if slices.ContainsFunc(ports, func(port model.Port) bool { return port.OVNPort != "" || !declared[port.Bridge] }) {
 			u.ofSwitch = append(u.ofSwitch, scope)
 		}
 	}

@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"slices"
@@ -47,6 +48,7 @@ func TestLinkConforms(t *testing.T) {
 	for name, l := range map[string]link.Link{
 		"veth":             veth(),
 		"detached veth":    {Netns: "gw", Name: "eth0", Type: link.Veth, Detached: true},
+		"named host end":   {Netns: "gw", Name: "vg1", Type: link.Veth, Detached: true, HostEnd: "vg1"},
 		"veth on the host": {Name: "eth1", Type: link.Veth, Parent: "lan"},
 		"macvlan":          macvlan(),
 		"bridge":           {Name: "br0", Type: link.Bridge},
@@ -100,7 +102,7 @@ func TestDriftIsNamedAndRepaired(t *testing.T) {
 		{"ip link set $end address fe:ff:ff:ff:ff:ff", "host end mac"},
 		{"ip link set $end alias ''", "mark"},
 		{"echo 0 >/proc/sys/net/ipv6/conf/$end/disable_ipv6", "host end ipv6"},
-		{"ip link set $end down; ip link set $end name renamed", "pair"},
+		{"ip link set $end down; ip link set $end name renamed; ip link set renamed up", "host end"},
 		{"ip link set br0 type bridge forward_delay 200 stp_state 1", "stp"},
 	} {
 		lab.Sh(t, "end="+hostEnd()+"; "+drift.script)
@@ -137,13 +139,17 @@ func TestLingeringHostEndIsReplacedAndCollected(t *testing.T) {
 	}
 	const unnameAlive = "pin=$(mktemp -p /run); mount --bind /run/netns/gw $pin; ip netns del gw"
 	lab.Sh(t, foreignHost)
-	conformance.Apply(t, kinds(), gateway(), veth())
-	lab.Sh(t, unnameAlive)
-	conformance.Apply(t, kinds(), gateway(), veth())
-	lab.Shows(t, "ip -n gw link show eth0", "LOWER_UP")
-	lab.Sh(t, unnameAlive+"; ip link show "+hostEnd())
-	conformance.Apply(t, kinds())
-	lab.Sh(t, "test ! -e /sys/class/net/"+hostEnd())
+	for _, name := range []string{"", "tap1"} {
+		port, end := veth(), cmp.Or(name, hostEnd())
+		port.HostEnd = name
+		conformance.Apply(t, kinds(), gateway(), port)
+		lab.Sh(t, unnameAlive)
+		conformance.Apply(t, kinds(), gateway(), port)
+		lab.Shows(t, "ip -n gw link show eth0", "LOWER_UP")
+		lab.Sh(t, unnameAlive+"; ip link show "+end)
+		conformance.Apply(t, kinds())
+		lab.Sh(t, "test ! -e /sys/class/net/"+end)
+	}
 }
 
 func TestRebuildRacesTheKernelsTeardown(t *testing.T) {
@@ -167,7 +173,7 @@ func TestUnfinishedLinksAreFinishedOrCollected(t *testing.T) {
 	}
 	conformance.Apply(t, kinds(), gateway())
 	lab.Sh(t, foreignHost+fmt.Sprintf(`group=%d
-		ip link add %s group $group type veth peer name eth0 group $group netns gw
+		ip link add %s group $group address fe:ff:00:00:00:01 type veth peer name eth0 group $group netns gw
 		ip -n gw link add left group $group type bridge
 		ip link add left group $group type bridge`, mark.Group(conformance.Instance), hostEnd()))
 	index := lab.Sh(t, "cat /sys/class/net/"+hostEnd()+"/ifindex")

@@ -47,7 +47,7 @@ func (h handler) Apply(ctx context.Context, s engine.Scope, _ *Port, want Port) 
 	if err != nil {
 		return err
 	}
-	if err := note(owner).add(want.Endpoint); err != nil {
+	if err := note(owner).add(db.entry()); err != nil {
 		return err
 	}
 

@@ -2,6 +2,7 @@ package ovsport
 
 import (
 	"errors"
+	"net"
 	"testing"
 
 	"github.com/plumbline/plumbline/engine"
@@ -22,6 +23,25 @@ func TestConformance(t *testing.T) {
 				return func() string { return b.sh("ovs-vsctl list Port veth0") }
 			},
 		})
+	})
+}
+
+func TestABindingIsRepairedAndGivenUp(t *testing.T) {
+	onBench(t, func(b bench) {
+		bound := veth0()
+		bound.OVNPort, bound.MAC = "lsp", net.HardwareAddr{2, 0, 0, 0, 0, 2}
+		conformance.Run(b.T, conformance.Case{Kinds: b.kinds, Resource: bound, Changed: veth0()})
+
+		const binding = "ovs-vsctl get Interface veth0 external_ids:iface-id external_ids:iface-status external_ids:attached-mac"
+		b.apply(bound)
+		b.sh("ovs-vsctl set Interface veth0 external_ids:iface-id=other -- remove Interface veth0 external_ids iface-status")
+		b.apply(bound)
+		b.prints(binding, "lsp\nactive\n\"02:00:00:00:00:02\"")
+
+		b.apply(veth0())
+		b.prints("ovs-vsctl --if-exists get Interface veth0 external_ids:iface-id", "")
+		b.sh("ovs-vsctl set Interface veth0 external_ids:iface-id=theirs")
+		conformance.InSync(b.T, b.kinds, veth0())
 	})
 }
 

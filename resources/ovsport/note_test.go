@@ -43,7 +43,7 @@ func TestAnotherScopesNoteLeadsToAnOrphansRows(t *testing.T) {
 	onBench(t, func(b bench) {
 		b.apply(veth0())
 		b.sh("rm -r " + rundir.Root)
-		if err := (note{Instance: conformance.Instance, Scope: "vpn/other"}).add(endpoint); err != nil {
+		if err := (note{Instance: conformance.Instance, Scope: "vpn/other"}).add(entry{Endpoints: endpoint}); err != nil {
 			b.Fatal(err)
 		}
 		b.apply()
@@ -59,7 +59,7 @@ func TestTwoSpellingsOfAnEndpointAreOneDatabase(t *testing.T) {
 		port.Endpoint = "unix:/run/openvswitch/./db.sock"
 		b.apply(port)
 		b.prints("ovs-vsctl get Port veth0 _uuid", row)
-		if noted, err := subjectsNote().endpoints(); err != nil || !slices.Equal(noted, []string{port.Endpoint}) {
+		if noted, err := readNote(subjectsNote().path()); err != nil || !slices.Equal(noted, []entry{{Endpoints: port.Endpoint}}) {
 			b.Fatalf("noted %v: %v", noted, err)
 		}
 	})

@@ -21,14 +21,14 @@ func (h handler) Survey(ctx context.Context, instance string) ([]engine.Mark, er
 	var marks []engine.Mark
 	var endpoints []string
 	for _, scope := range scopes {
-		noted, err := note{Instance: instance, Scope: scope}.endpoints()
+		noted, err := h.recall(note{Instance: instance, Scope: scope})
 		if err != nil {
 			return nil, err
 		}
-		for _, endpoint := range noted {
-			marks = append(marks, engine.Mark{Scope: scope, Key: leftoverNote(endpoint).Key()})
+		for _, e := range noted {
+			marks = append(marks, engine.Mark{Scope: scope, Key: leftoverNote(e.Endpoints).Key()})
+			endpoints = append(endpoints, e.Endpoints)
 		}
-		endpoints = append(endpoints, noted...)
 	}
 	slices.Sort(endpoints)
 	endpoints = slices.Compact(endpoints)
@@ -52,14 +52,14 @@ func (h handler) Survey(ctx context.Context, instance string) ([]engine.Mark, er
 
 func (h handler) Observe(ctx context.Context, s engine.Scope, want []Port) ([]engine.Found[Port], error) {
 	h.watcher.follow(s.Instance)
-	noted, err := note(mark.Of(s)).endpoints()
+	noted, err := h.recall(note(mark.Of(s)))
 	if err != nil {
 		return nil, err
 	}
 	var all []engine.Found[Port]
 	seen := map[string]bool{} // Port rows by UUID, since two endpoints may be one database
 	for _, endpoint := range endpointsToAsk(s, want, noted) {
-		db, isNoted := h.at(endpoint), slices.Contains(noted, endpoint)
+		db := h.at(endpoint)
 		names, err := db.namesToRead(ctx, s, want)
 		if err != nil {
 			return nil, err
@@ -74,13 +74,13 @@ func (h handler) Observe(ctx context.Context, s engine.Scope, want []Port) ([]en
 				continue
 			}
 			seen[r.port.UUID], inUse = true, true
-			found, err := r.describe(s, Port{Name: name, Endpoint: endpoint}, isNoted)
+			found, err := r.describe(s, Port{Name: name, Endpoint: endpoint}, slices.Contains(noted, db.entry()))
 			if err != nil {
 				return nil, err
 			}
 			all = append(all, found)
 		}
-		if isNoted && !inUse {
+		if !inUse && slices.ContainsFunc(noted, at(endpoint)) {
 			all = append(all, engine.Found[Port]{Value: leftoverNote(endpoint)})
 		}
 	}
@@ -88,7 +88,7 @@ func (h handler) Observe(ctx context.Context, s engine.Scope, want []Port) ([]en
 }
 
 // endpointsToAsk puts the wanted ones first.
-func endpointsToAsk(s engine.Scope, want []Port, noted []string) []string {
+func endpointsToAsk(s engine.Scope, want []Port, noted []entry) []string {
 	var endpoints []string
 	add := func(endpoint string) {
 		if !slices.Contains(endpoints, endpoint) {
@@ -98,8 +98,8 @@ func endpointsToAsk(s engine.Scope, want []Port, noted []string) []string {
 	for _, p := range want {
 		add(p.Endpoint)
 	}
-	for _, endpoint := range noted {
-		add(endpoint)
+	for _, e := range noted {
+		add(e.Endpoints)
 	}
 	for _, key := range s.Marked(KindName) {
 		if endpoint, isNote := endpointIn(key); isNote {

@@ -20,6 +20,7 @@ var ErrNotRunning = errors.New("there is no Open vSwitch")
 type Switches struct {
 	mu      sync.Mutex
 	clients map[string]*ovsdb.Client
+	tls     map[string]ovsdb.TLS
 	closed  bool
 	watcher *watcher
 
@@ -27,7 +28,24 @@ type Switches struct {
 }
 
 // NewSwitches returns a pool that has connected to nothing yet.
-func NewSwitches() *Switches { return &Switches{clients: map[string]*ovsdb.Client{}} }
+func NewSwitches() *Switches {
+	return &Switches{clients: map[string]*ovsdb.Client{}, tls: map[string]ovsdb.TLS{}}
+}
+
+// Secure names the files with which an endpoint is reached from now on.
+func (sw *Switches) Secure(endpoint string, files ovsdb.TLS) {
+	sw.mu.Lock()
+	var outdated *ovsdb.Client
+	if sw.tls[endpoint] != files {
+		outdated = sw.clients[endpoint]
+		delete(sw.clients, endpoint)
+	}
+	sw.tls[endpoint] = files
+	sw.mu.Unlock()
+	if outdated != nil {
+		outdated.Close()
+	}
+}
 
 // Kind handles [Port].
 func (sw *Switches) Kind() engine.Kind { return engine.Register[Port](KindName, handler{sw}) }
@@ -73,6 +91,12 @@ type server struct {
 
 func (sw *Switches) at(endpoint string) server { return server{sw, endpoint} }
 
+func (db server) entry() entry {
+	db.pool.mu.Lock()
+	defer db.pool.mu.Unlock()
+	return entry{Endpoints: db.endpoint, TLS: db.pool.tls[db.endpoint]}
+}
+
 func (db server) transact(ctx context.Context, ops ...ovsdb.Op) error {
 	client, err := db.pool.client(db.endpoint)
 	if err != nil {
@@ -97,7 +121,7 @@ func (sw *Switches) client(endpoint string) (*ovsdb.Client, error) {
 		return nil, errors.New("the connections to Open vSwitch are closed")
 	}
 	if sw.clients[endpoint] == nil {
-		client, err := ovsdb.New(ovsdb.Remote{Endpoints: endpoint}, database(), sw.watcher.watch())
+		client, err := ovsdb.New(ovsdb.Remote{Endpoints: endpoint, TLS: sw.tls[endpoint]}, database(), sw.watcher.watch())
 		if err != nil {
 			return nil, engine.Invalid.Errorf("%w", err)
 		}

@@ -22,7 +22,7 @@ func TestBridge(t *testing.T) {
 		if _, err := b.switches.Bridge(b.Context(), endpoint, "br0"); !errors.Is(err, ErrNotRunning) {
 			b.Errorf("without a socket or a note: %v", err)
 		}
-		if err := subjectsNote().add(endpoint); err != nil {
+		if err := subjectsNote().add(entry{Endpoints: endpoint}); err != nil {
 			b.Fatal(err)
 		}
 		if _, err := b.switches.Bridge(b.Context(), endpoint, "br0"); err == nil || errors.Is(err, ErrNotRunning) {

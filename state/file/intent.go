@@ -30,8 +30,10 @@ func (l *loader) decode(documents []*document) model.Intent {
 	l.readPolicies(
 		section("ikepolicies", func(string) string { return policyScope }),
 		section("ipsecpolicies", func(string) string { return policyScope }))
+	ovs, tls := readOVS(roots)
 	intent := model.Intent{
-		OVS:        readOVS(roots),
+		OVS:        ovs,
+		OVSTLS:     tls,
 		Bridges:    each(section("bridges", func(string) string { return model.HostScope }), readBridge),
 		Namespaces: each(section("namespaces", model.NamespaceScope), readNamespace),
 		VPNs:       each(section("vpns", model.VPNScope), readVPN),

@@ -27,11 +27,12 @@ func TestEveryKeyReachesTheIntent(t *testing.T) {
 	roamerIPsec := model.DefaultIPsecPolicy(1)
 	roamerIPsec.Lifetime = 20 * time.Minute
 	want := model.Intent{
-		OVS:     "tcp:127.0.0.1:6640",
+		OVS:     "ssl:127.0.0.1:6640",
+		OVSTLS:  model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ovn/ca.pem"},
 		Bridges: []model.Bridge{{Name: "lan"}, {Name: "wan", Ports: []string{"eth1"}}},
 		Namespaces: []model.Namespace{{
 			Name:    "pc",
-			Ports:   []model.Port{{Name: "eth0", Bridge: "lan", Addresses: prefixes("10.1.0.10/24", "fd00:1::10/64")}},
+			Ports:   []model.Port{{Name: "eth0", Bridge: "lan", Addresses: prefixes("10.1.0.10/24", "fd00:1::10/64")}, {Name: "eth1", OVNPort: "pc-on-ovn"}},
 			Routes:  []model.Route{{To: netip.MustParsePrefix("::/0"), Via: addr("fd00:1::1")}},
 			Sysctls: map[string]string{"net.ipv4.ip_forward": "0", "net.ipv4.ping_group_range": "0 1000"},
 			IPTables: model.Tables{

@@ -2,7 +2,8 @@
 version: 1
 
 ovn:
-  ovs: tcp:127.0.0.1:6640
+  ovs: ssl:127.0.0.1:6640
+  tls: {certificate: /etc/ovn/cert.pem, key: /etc/ovn/key.pem, ca: /etc/ovn/ca.pem}
 
 bridges:
   wan:
@@ -80,6 +81,7 @@ namespaces:
   pc:
     ports:
       eth0: {bridge: lan, addresses: [10.1.0.10/24, "fd00:1::10/64"]}
+      eth1: {ovn_port: pc-on-ovn}
     routes:
       - {to: default, via: "fd00:1::1"}
     sysctls:
