@@ -21,6 +21,15 @@ type cloud struct {
 	services []service
 	links    map[string]routerLinks // by router
 	unknown  map[string]error       // the routers whose links could not be read
+
+	placements []placement // of the whole cloud, by router id; only the database knows them
+}
+
+// placement is where the server has put a router that has a VPN service.
+type placement struct {
+	RouterID  string
+	AgentID   string   // empty if no agent has it
+	PortHosts []string // for those of its gateway and transit ports that exist; "" for an unbound one
 }
 
 // service is a VPN service that has a connection. A null reads as empty.
