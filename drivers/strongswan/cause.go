@@ -2,29 +2,18 @@ package strongswan
 
 import (
 	"regexp"
-	"strings"
 	"time"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
-
-// verdict is why a connection is down.
-type verdict struct {
-	cause  model.Cause
-	reason string
-}
-
-// aboutChild reports whether the IKE SA itself was agreed.
-func (v verdict) aboutChild() bool {
-	return v.cause == model.CausePrefixesRefused || v.cause == model.CauseNotInstalled || strings.HasPrefix(v.reason, noESPProposal)
-}
 
 // symptom is a line of charon's log and what it means. charon reports a failed
 // negotiation nowhere else, and the log is there whether or not we were.
 type symptom struct {
-	line    *regexp.Regexp
-	version int // of IKE; 0 for both
-	verdict     // the reason may refer to the line's groups
+	line        *regexp.Regexp
+	version     int // of IKE; 0 for both
+	ike.Verdict     // the reason may refer to the line's groups
 	// A vague symptom does not replace what the same SA has shown before.
 	vague bool
 }
@@ -46,16 +35,9 @@ var (
 // for 30 seconds. Such silence is no news.
 const sulking = 45 * time.Second
 
-const (
-	noIKEProposal = "no common proposal: the peer accepts none of the algorithms in our ikepolicy, or has no connection for our address and IKE version"
-	noESPProposal = "no common proposal: the peer accepts none of the algorithms or PFS groups in our ipsecpolicy"
-	onePFSGroup   = "; IKEv1 offers only one PFS setting, so name the peer's in pfs"
-	keysDiffer    = "key refused: the peer's messages do not decrypt, so its pre-shared key differs from ours"
-)
-
 var symptoms = func() []symptom {
 	s := func(line string, version int, cause model.Cause, reason string) symptom {
-		return symptom{line: regexp.MustCompile(line), version: version, verdict: verdict{cause, reason}}
+		return symptom{line: regexp.MustCompile(line), version: version, Verdict: ike.Verdict{Cause: cause, Reason: reason}}
 	}
 	vague := func(s symptom) symptom { s.vague = true; return s }
 	return []symptom{
@@ -65,7 +47,7 @@ var symptoms = func() []symptom {
 			"id mismatch: the peer does not know our local_id, or it refused our pre-shared key or negotiation mode"),
 		s(`but MAC mismatched`, 0, model.CauseKeyRefused, "key refused: the peer's pre-shared key differs from ours"),
 		s(`^calculated HASH does not match`, 1, model.CauseKeyRefused, "key refused: the peer's pre-shared key differs from ours"),
-		s(`decryption failed\?|^could not decrypt payloads`, 1, model.CauseKeyRefused, keysDiffer),
+		s(`decryption failed\?|^could not decrypt payloads`, 1, model.CauseKeyRefused, ike.KeysDiffer),
 		// The caller's refusal is encrypted, and charon does not read it before the exchange is over.
 		s(`^queueing INFORMATIONAL_V1 request as tasks still active`, 1, model.CauseKeyRefused,
 			"the peer refused our pre-shared key, or there is an id mismatch: it breaks off aggressive mode without saying which"),
@@ -75,8 +57,8 @@ var symptoms = func() []symptom {
 			"id mismatch: the peer's id is not our peer_id, or it expects another local_id of us"),
 		s(`^no shared key found`, 0, model.CauseIDMismatch, "id mismatch: we have no key for the ids that the peer uses"),
 		s(`^received NO_PROPOSAL_CHOSEN notify, no CHILD_SA built|^no acceptable proposal found|^no matching proposal found, sending NO_PROPOSAL_CHOSEN`,
-			0, model.CauseNoProposal, noESPProposal),
-		s(`^received NO_PROPOSAL_CHOSEN|^received proposals unacceptable|^no proposal found|^no IKE config found`, 0, model.CauseNoProposal, noIKEProposal),
+			0, model.CauseNoProposal, ike.NoESPProposal),
+		s(`^received NO_PROPOSAL_CHOSEN|^received proposals unacceptable|^no proposal found|^no IKE config found`, 0, model.CauseNoProposal, ike.NoIKEProposal),
 		s(`^received (?:TS_UNACCEPTABLE|INVALID_ID_INFORMATION|SINGLE_PAIR_REQUIRED)`, 0, model.CausePrefixesRefused,
 			"prefixes refused: the peer does not accept our local_cidrs and peer_cidrs"),
 		s(`^traffic selectors (.*?) +=== (.*?) +[ui]nacceptable`, 0, model.CausePrefixesRefused, "prefixes refused: the peer asks for $1 === $2, which is not declared here"),

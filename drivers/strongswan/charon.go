@@ -3,33 +3,30 @@ package strongswan
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/prometheus/procfs"
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/resources/file"
 	"github.com/plumbline/plumbline/resources/process"
 )
 
-// charon implements [process.Daemon].
-type charon struct{}
-
-func (charon) Ping(ctx context.Context, s engine.Scope) error {
-	return withSession(ctx, s, func(v session) error { return v.call("version", nil, nil) })
+// Ping implements [process.Daemon].
+func (Backend) Ping(ctx context.Context, s engine.Scope) error {
+	return command(ctx, s, "version")
 }
 
 // Defect looks at the device of userspace ESP, which charon sets up at its
 // start and never again.
-func (charon) Defect(s engine.Scope, name string) (defect process.State, err error) {
-	if espOf(s) != "userspace" {
+func (b Backend) Defect(s engine.Scope, name string) (defect process.State, err error) {
+	if b.ESP(s) != "userspace" {
 		return "", nil
 	}
 	err = netns.Netlink(name, func(h *netlink.Handle) error {
@@ -44,35 +41,17 @@ func (charon) Defect(s engine.Scope, name string) (defect process.State, err err
 	return defect, err
 }
 
-func (charon) Reload(ctx context.Context, s engine.Scope) error {
-	return withSession(ctx, s, func(v session) error { return v.call("reload-settings", nil, nil) })
+// Reload implements [process.Daemon].
+func (Backend) Reload(ctx context.Context, s engine.Scope) error {
+	return command(ctx, s, "reload-settings")
 }
 
 // Obstacle looks for another IKE daemon. charon would share its ports without
 // complaint, and take packets from it.
-func (charon) Obstacle(name string) (obstacle string, err error) {
-	err = netns.Do(name, func() error {
-		proc, err := procfs.NewFS("/proc/thread-self")
-		if err != nil {
-			return err
-		}
-		for _, list := range []func() (procfs.NetUDP, error){proc.NetUDP, proc.NetUDP6} {
-			sockets, err := list()
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			for _, socket := range sockets {
-				if socket.LocalPort == 500 || socket.LocalPort == 4500 {
-					obstacle = "cannot start: another IKE daemon has UDP port 500 or 4500 there"
-				}
-			}
-		}
-		return nil
-	})
-	return obstacle, err
-}
+func (Backend) Obstacle(name string) (string, error) { return ike.PortsTaken(name) }
 
-func (charon) Sweep(s engine.Scope, name string) error {
+// Sweep implements [process.Daemon].
+func (Backend) Sweep(s engine.Scope, name string) error {
 	// charon would take whoever has that pid now for another charon.
 	for _, leftover := range []string{"charon.pid", socketName} {
 		if err := os.RemoveAll(filepath.Join(file.Dir(s.Instance, s.Name), leftover)); err != nil {

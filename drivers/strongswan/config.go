@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/file"
 	"github.com/plumbline/plumbline/resources/process"
@@ -54,14 +55,16 @@ func installed(path string) bool {
 	return !os.IsNotExist(err)
 }
 
-func addCharon(d *engine.Desired, vpn model.VPN, kernel gateway.Kernel) {
+// AddDaemon implements [ike.Backend].
+func (b Backend) AddDaemon(d *engine.Desired, site ike.Site, _ []engine.Dep) {
+	vpn, kernel := site.VPN, site.Kernel
 	// Two files, because charon reads some settings only at its start.
 	startup := file.File{Name: "charon.conf", Mode: 0o600, Content: startupSettings(kernel)}
 	live := file.File{Name: "charon.live.conf", Mode: 0o600, Content: liveSettings(vpn)}
 	d.Add(startup)
 	d.Add(live)
 
-	p := charonProcess()
+	p := b.Process()
 	p.Netns, p.RestartOn, p.ReloadOn = vpn.Netns(), []file.File{startup}, []file.File{live}
 	if missing := Missing(kernel); len(missing) > 0 {
 		d.Hold(p.Key(), engine.Waiting.Errorf("%s is missing: install %s", missing[0].Path, missing[0].Package))
@@ -70,7 +73,8 @@ func addCharon(d *engine.Desired, vpn model.VPN, kernel gateway.Kernel) {
 	}
 }
 
-func charonProcess() process.Process {
+// Process implements [ike.Backend].
+func (Backend) Process() process.Process {
 	return process.Process{
 		Name: charonName, Daemon: charonName, Command: []string{charonPath},
 		Env: []string{"STRONGSWAN_CONF=/run/charon.conf"}, OwnRun: true,
@@ -156,8 +160,8 @@ func retransmitTries(patience time.Duration) int {
 	return tries
 }
 
-// espOf says whose ESP a gateway's charon was started with.
-func espOf(s engine.Scope) string {
+// ESP implements [ike.Backend].
+func (Backend) ESP(s engine.Scope) string {
 	settings, err := os.ReadFile(filepath.Join(file.Dir(s.Instance, s.Name), "charon.conf"))
 	if err != nil {
 		return ""

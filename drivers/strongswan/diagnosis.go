@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"strings"
 	"time"
+
+	"github.com/plumbline/plumbline/drivers/ike"
 )
 
 // diagnosis follows a log, and keeps the latest verdict on each connection.
 type diagnosis struct {
-	conns    map[string]connection
-	verdicts map[string]verdict
+	conns    map[string]ike.Connection
+	verdicts map[string]ike.Verdict
 	sas      map[string]*trail
 	// The children of each connection that have come up since it was loaded.
 	proven    map[string]map[string]bool
@@ -28,8 +30,9 @@ type trail struct {
 	explained   bool
 }
 
-func diagnose(log []byte, conns map[string]connection) map[string]verdict {
-	d := diagnosis{conns, map[string]verdict{}, map[string]*trail{}, map[string]map[string]bool{}, map[string]time.Time{}}
+// Diagnose implements [ike.Backend].
+func (Backend) Diagnose(log []byte, conns map[string]ike.Connection) map[string]ike.Verdict {
+	d := diagnosis{conns, map[string]ike.Verdict{}, map[string]*trail{}, map[string]map[string]bool{}, map[string]time.Time{}}
 	for line := range bytes.Lines(log) {
 		if fields := logLine.FindStringSubmatch(strings.TrimRight(string(line), "\n")); fields != nil {
 			at, _ := time.Parse(time.DateTime, fields[1])
@@ -65,7 +68,7 @@ func (d diagnosis) read(at time.Time, name, id, text string) {
 	switch child := childUp.FindStringSubmatch(text); {
 	case ikeUp.MatchString(text):
 		// A new IKE SA does not make a refused child any more welcome.
-		sa.established, sa.explained = true, d.verdicts[sa.conn].aboutChild()
+		sa.established, sa.explained = true, d.verdicts[sa.conn].AboutChild()
 		if !sa.explained {
 			d.forget(sa.conn)
 		}
@@ -100,12 +103,12 @@ func (d diagnosis) judge(at time.Time, sa *trail, text string) {
 		} else if !s.vague {
 			d.refusedAt[sa.conn] = at
 		}
-		v := verdict{s.cause, string(s.line.ExpandString(nil, s.reason, text, match))}
-		if v.reason == noIKEProposal && sa.established {
-			v.reason = noESPProposal // IKEv1 uses the same words in both phases.
+		v := ike.Verdict{Cause: s.Cause, Reason: string(s.line.ExpandString(nil, s.Reason, text, match))}
+		if v.Reason == ike.NoIKEProposal && sa.established {
+			v.Reason = ike.NoESPProposal // IKEv1 uses the same words in both phases.
 		}
-		if v.reason == noESPProposal && d.conns[sa.conn].IKE.Version == 1 {
-			v.reason += onePFSGroup
+		if v.Reason == ike.NoESPProposal && d.conns[sa.conn].IKE.Version == 1 {
+			v.Reason += ike.OnePFSGroup
 		}
 		d.verdicts[sa.conn], sa.explained = v, sa.explained || !s.vague
 		return
@@ -118,7 +121,7 @@ func (d diagnosis) connectionOf(address string) string {
 	for name, conn := range d.conns {
 		if conn.Remote.String() == address {
 			exact = append(exact, name)
-		} else if !conn.Remote.IsValid() && !conn.passes() {
+		} else if !conn.Remote.IsValid() && !conn.Passes() {
 			open = append(open, name)
 		}
 	}

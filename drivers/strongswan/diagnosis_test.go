@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
 
-func loggedConnections() map[string]connection {
-	return map[string]connection{
-		"v1": {Name: "v1", IKE: model.IKEPolicy{Version: 1}, Remote: netip.MustParseAddr("192.0.2.2"), Children: make([]child, 2)},
-		"v2": {Name: "v2", IKE: model.IKEPolicy{Version: 2}, Remote: netip.MustParseAddr("192.0.2.3"), Children: make([]child, 1)},
+func loggedConnections() map[string]ike.Connection {
+	return map[string]ike.Connection{
+		"v1": {Name: "v1", IKE: model.IKEPolicy{Version: 1}, Remote: netip.MustParseAddr("192.0.2.2"), Children: make([]ike.Child, 2)},
+		"v2": {Name: "v2", IKE: model.IKEPolicy{Version: 2}, Remote: netip.MustParseAddr("192.0.2.3"), Children: make([]ike.Child, 1)},
 	}
 }
 
@@ -64,7 +65,7 @@ func stories() map[string]story {
 
 func TestDiagnose(t *testing.T) {
 	for name, s := range stories() {
-		if got := diagnose(s.log(), loggedConnections())[s.conn]; got.cause != s.want || !strings.Contains(got.reason, s.words) {
+		if got := (Backend{}).Diagnose(s.log(), loggedConnections())[s.conn]; got.Cause != s.want || !strings.Contains(got.Reason, s.words) {
 			t.Errorf("%s: got %q, want %q with %q", name, got, s.want, s.words)
 		}
 	}
@@ -76,8 +77,8 @@ func FuzzDiagnose(f *testing.F) {
 		f.Add(s.log())
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {
-		for conn, v := range diagnose(log, loggedConnections()) {
-			if conn == "" || v.cause == "" || v.reason == "" || strings.Contains(v.reason, "\n") {
+		for conn, v := range (Backend{}).Diagnose(log, loggedConnections()) {
+			if conn == "" || v.Cause == "" || v.Reason == "" || strings.Contains(v.Reason, "\n") {
 				t.Errorf("the verdict on %q is %q", conn, v)
 			}
 		}

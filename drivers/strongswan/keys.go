@@ -2,19 +2,22 @@ package strongswan
 
 import (
 	"encoding/hex"
-	"net/netip"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/state/model"
 )
 
+// keyring is the keys of one charon.
+type keyring struct{ ike.Site }
+
 // keyOwners lists the ids under which charon finds a key. It accepts a key that
 // matches either end's id, so naming ours would let one peer pose as another
 // with its own key. Ours is named only to tell two keys for one peer id apart.
-func (c compiler) keyOwners(conn model.Connection, ours string) []string {
+func (c keyring) keyOwners(conn model.Connection, ours string) []string {
 	owners := []string{identity(conn.PeerID)}
 	if ours != "" && c.sharesPeerID(conn) {
 		owners = append(owners, identity(ours))
@@ -22,37 +25,26 @@ func (c compiler) keyOwners(conn model.Connection, ours string) []string {
 	return owners
 }
 
-func (c compiler) sharesPeerID(conn model.Connection) bool {
+func (c keyring) sharesPeerID(conn model.Connection) bool {
 	return slices.ContainsFunc(c.withOtherKeys(conn), func(other model.Connection) bool { return sameID(other.PeerID, conn.PeerID) })
 }
 
-func (c compiler) withOtherKeys(conn model.Connection) []model.Connection {
+func (c keyring) withOtherKeys(conn model.Connection) []model.Connection {
 	return slices.DeleteFunc(slices.Clone(c.Connections), func(other model.Connection) bool {
 		return !other.AdminStateUp || other.PSK.Equal(conn.PSK)
 	})
 }
 
-// presentedID is our id. Given none, charon would answer to any id that a caller
-// names, such as the caller's own, and then accept the caller's key for anyone.
-func (c compiler) presentedID(conn model.Connection, remote netip.Addr) string {
-	if conn.LocalID != "" {
-		return conn.LocalID
-	} else if ours := c.KnownAs(remote); ours.IsValid() {
-		return ours.String()
-	}
-	return ""
-}
-
 // keyConfusion refuses a connection that would let one peer pose as another.
-func (c compiler) keyConfusion(conn model.Connection) error {
+func (c keyring) keyConfusion(conn model.Connection) error {
 	refuse := engine.Invalid.Errorf
 	mainMode := func(m model.Connection) bool { return m.IKE.Version == 1 && !m.IKE.Aggressive }
-	ours, filedUnderOurs := c.presentedID(conn, conn.Peer.Addr), c.sharesPeerID(conn)
+	ours, filedUnderOurs := c.PresentedID(conn, conn.Peer.Addr), c.sharesPeerID(conn)
 	for _, other := range c.withOtherKeys(conn) {
 		switch {
 		case sameID(ours, other.PeerID):
 			return refuse("our id is the peer_id of connection %s, whose key would be accepted here too: choose another local_id", other.Name)
-		case filedUnderOurs && !sameID(conn.PeerID, other.PeerID) && sameID(ours, c.presentedID(other, other.Peer.Addr)):
+		case filedUnderOurs && !sameID(conn.PeerID, other.PeerID) && sameID(ours, c.PresentedID(other, other.Peer.Addr)):
 			return refuse("its peer_id has two keys, so this one is found by our id, and connection %s would accept it too: "+
 				"give it a local_id of its own", other.Name)
 		case !mainMode(conn) || other.IKE.Version != 1:

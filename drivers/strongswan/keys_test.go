@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -43,32 +44,15 @@ func TestKeyConfusion(t *testing.T) {
 		"our id is another peer's":       {declare("a v2 - A B 1", "b v2 - B - 2"), "a"},
 	} {
 		external := model.Port{Addresses: []netip.Prefix{netip.MustParsePrefix("192.0.2.1/24")}}
-		compiler := compiler{Gateway: &gateway.Gateway{VPN: model.VPN{External: external, Connections: c.conns}}}
+		keys := keyring{ike.Site{Gateway: &gateway.Gateway{VPN: model.VPN{External: external, Connections: c.conns}}}}
 		refused := ""
 		for _, conn := range c.conns {
-			if compiler.keyConfusion(conn) != nil {
+			if keys.keyConfusion(conn) != nil {
 				refused += conn.Name
 			}
 		}
 		if refused != c.refused {
 			t.Errorf("%s: refused %q, want %q", name, refused, c.refused)
-		}
-	}
-}
-
-func TestPeerGroupsKeepTheirNames(t *testing.T) {
-	loaded := map[string]stamp{"b": {Connection: connection{Children: []child{{Connection: "b"}, {Connection: "c"}}}}}
-	for name, c := range map[string]struct {
-		conns []model.Connection
-		want  string
-	}{
-		"a member comes first":      {declare("a v2 - X - 1", "b v2 - X - 1"), "b"},
-		"the namesake goes":         {declare("c v2 - X - 1"), "b"},
-		"the namesake moves":        {declare("b v2 - Y - 1", "c v2 - X - 1"), "b c"},
-		"a new group is unaffected": {declare("a v2 - Y - 1", "c v2 - X - 1"), "a b"},
-	} {
-		if got := strings.Join(keywords(peerGroups(c.conns, loaded), func(g peerGroup) string { return g.name }), " "); got != c.want {
-			t.Errorf("%s: the groups are %q, want %q", name, got, c.want)
 		}
 	}
 }

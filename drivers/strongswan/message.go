@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -52,43 +53,43 @@ type (
 	}
 )
 
-func (c connection) keyMessage() keyMessage {
-	return keyMessage{ID: c.Name, Type: "ike", Data: c.psk.Reveal(), Owners: c.KeyOwners}
+func keyMessageOf(c ike.Connection) keyMessage {
+	return keyMessage{ID: c.Name, Type: "ike", Data: c.PSK.Reveal(), Owners: c.KeyOwners}
 }
 
-func (c connection) message() map[string]connMessage {
+func connMessageOf(c ike.Connection) map[string]connMessage {
 	m := connMessage{Version: c.IKE.Version, Children: map[string]childMessage{}}
 	for _, ch := range c.Children {
-		m.Children[ch.Name] = c.childMessage(ch)
+		m.Children[ch.Name] = childMessageOf(c, ch)
 	}
-	if c.passes() {
+	if c.Passes() {
 		m.RemoteAddrs = []string{"127.0.0.1"} // No peer can ever pick it.
 		return map[string]connMessage{c.Name: m}
 	}
 	m.LocalAddrs, m.RemoteAddrs = addresses(c.Local), addresses(c.Remote)
-	m.Proposals, m.Aggressive = c.offer(ikeProposals(c.IKE)), c.IKE.Aggressive
+	m.Proposals, m.Aggressive = offer(c, ikeProposals(c.IKE)), c.IKE.Aggressive
 	m.DPDDelay, m.DPDTimeout = seconds(c.DPDInterval), seconds(c.DPDTimeout)
-	m.RekeyTime, m.OverTime = seconds(c.IKE.Lifetime-margin(c.IKE.Lifetime)), seconds(margin(c.IKE.Lifetime))
+	m.RekeyTime, m.OverTime = seconds(c.IKE.Lifetime-ike.Margin(c.IKE.Lifetime)), seconds(ike.Margin(c.IKE.Lifetime))
 	m.Local, m.Remote = &authMessage{"psk", c.LocalID}, &authMessage{"psk", c.PeerID}
 	return map[string]connMessage{c.Name: m}
 }
 
-func (c connection) childMessage(ch child) childMessage {
+func childMessageOf(c ike.Connection, ch ike.Child) childMessage {
 	m := childMessage{LocalTS: keywords(ch.Local, netip.Prefix.String), RemoteTS: keywords(ch.Remote, netip.Prefix.String)}
 	if ch.Trap {
 		m.StartAction = "trap"
 	}
-	if c.passes() {
+	if c.Passes() {
 		m.Mode = "pass"
 		return m
 	}
 	m.Mode = either(ch.IPsec.Transport, "transport", "tunnel")
-	if proposals := c.offer(childProposals(c.IKE.Version, ch.IPsec)); ch.IPsec.AH {
+	if proposals := offer(c, childProposals(c.IKE.Version, ch.IPsec)); ch.IPsec.AH {
 		m.AHProposals = proposals
 	} else {
 		m.ESPProposals = proposals
 	}
-	m.RekeyTime, m.LifeTime = seconds(ch.IPsec.Lifetime-margin(ch.IPsec.Lifetime)), seconds(ch.IPsec.Lifetime)
+	m.RekeyTime, m.LifeTime = seconds(ch.IPsec.Lifetime-ike.Margin(ch.IPsec.Lifetime)), seconds(ch.IPsec.Lifetime)
 	m.SetMarkOut = fmt.Sprintf("%#x", gateway.OuterMark)
 
 	switch action := model.DPDAction(ch.DPDAction); {
@@ -103,17 +104,11 @@ func (c connection) childMessage(ch child) childMessage {
 }
 
 // offer adds to a policy's proposals what a lenient connection takes too.
-func (c connection) offer(proposals []string) []string {
+func offer(c ike.Connection, proposals []string) []string {
 	if c.Lenient {
 		return append(proposals, "default")
 	}
 	return proposals
-}
-
-// margin is how long before the end of its lifetime an SA is rekeyed. charon
-// takes off up to as much again at random.
-func margin(lifetime time.Duration) time.Duration {
-	return max(lifetime/10, 10*time.Second).Truncate(time.Second)
 }
 
 func seconds(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
@@ -123,4 +118,11 @@ func addresses(addr netip.Addr) []string {
 		return nil
 	}
 	return []string{addr.String()}
+}
+
+func either(which bool, yes, no string) string {
+	if which {
+		return yes
+	}
+	return no
 }

@@ -2,10 +2,10 @@ package strongswan
 
 import (
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -54,63 +54,48 @@ type childSA struct {
 // unnamed is what charon calls an SA until it knows whose it is.
 const unnamed = "(unnamed)"
 
-func (v session) sas(conn string) ([]ikeSA, error) {
-	return list[ikeSA](v, "list-sas", "list-sa", conn)
+func (v *session) SAs(conn string) ([]ike.SA, error) {
+	listed, err := list[ikeSA](v, "list-sas", "list-sa", conn)
+	sas := make([]ike.SA, len(listed))
+	for i, sa := range listed {
+		sas[i] = sa.shared()
+	}
+	return sas, err
 }
 
-func (sa ikeSA) established() bool { return sa.State == "ESTABLISHED" || sa.State == "REKEYING" }
+func (v *session) Strangers() ([]ike.SA, error) { return v.SAs(unnamed) }
 
-func (sa ikeSA) connecting() bool { return sa.State == "CREATED" || sa.State == "CONNECTING" }
-
-func (sa ikeSA) unanswered() bool { return strings.Trim(sa.ResponderSPI, "0") == "" }
+func (sa ikeSA) shared() ike.SA {
+	shared := ike.SA{
+		IKESA: model.IKESA{
+			Version: sa.Version, Algorithms: suite(sa.Cipher, sa.KeySize, sa.Integrity, sa.PRF, sa.Group),
+			InitiatorSPI: sa.InitiatorSPI, ResponderSPI: sa.ResponderSPI, RekeyIn: max(sa.RekeyIn, sa.ReauthIn, 0),
+		},
+		ID: sa.ID, RemoteHost: sa.RemoteHost, Initiator: sa.Initiator, Age: sa.Age, Busy: sa.busy(),
+		Unanswered: strings.Trim(sa.ResponderSPI, "0") == "",
+		Phase: map[string]ike.Phase{
+			"CREATED": ike.Connecting, "CONNECTING": ike.Connecting, "ESTABLISHED": ike.Established, "REKEYING": ike.Rekeying,
+		}[sa.State],
+	}
+	for _, key := range slices.Sorted(maps.Keys(sa.Children)) {
+		if ch := sa.Children[key]; slices.Contains([]string{"INSTALLED", "UPDATING", "REKEYING"}, ch.State) {
+			shared.Children = append(shared.Children, ike.ChildSA{
+				ChildSA: model.ChildSA{
+					LocalCIDRs: ch.Local, PeerCIDRs: ch.Remote, Protocol: ch.Protocol, Algorithms: suite(ch.Cipher, ch.KeySize, ch.Integrity, ch.Group),
+					SPIIn: ch.SPIIn, SPIOut: ch.SPIOut, BytesIn: ch.BytesIn, BytesOut: ch.BytesOut, RekeyIn: max(ch.RekeyIn, 0),
+				},
+				Name: ch.Name, ID: ch.ID, Changing: ch.State != "INSTALLED",
+			})
+		}
+	}
+	return shared
+}
 
 // busy reports whether an exchange is under way that may bring a child SA.
 func (sa ikeSA) busy() bool {
 	return slices.ContainsFunc(slices.Concat(sa.Queued, sa.Active, sa.Passive), func(task string) bool {
 		return strings.Contains(task, "CHILD_CREATE") || strings.Contains(task, "QUICK_MODE") || strings.Contains(task, "REKEY")
 	})
-}
-
-// installed lists the child SAs that carry traffic, in a stable order.
-func (sa ikeSA) installed() []childSA {
-	var children []childSA
-	for _, key := range slices.Sorted(maps.Keys(sa.Children)) {
-		if ch := sa.Children[key]; slices.Contains([]string{"INSTALLED", "UPDATING", "REKEYING"}, ch.State) {
-			children = append(children, ch)
-		}
-	}
-	return children
-}
-
-func installedOf(sas []ikeSA) []childSA {
-	var children []childSA
-	for _, sa := range sas {
-		children = append(children, sa.installed()...)
-	}
-	return children
-}
-
-// carries reports whether the SA covers at least a part of a pair, since a
-// peer may narrow what we offer.
-func (ch childSA) carries(pair model.Pair) bool {
-	return overlaps(ch.Local, pair.Local) && overlaps(ch.Remote, pair.Peer)
-}
-
-// overlaps reads selectors such as "10.1.0.0/24[tcp]" and "10.1.0.5..10.1.0.9".
-func overlaps(selectors []string, prefix netip.Prefix) bool {
-	return slices.ContainsFunc(selectors, func(text string) bool {
-		text, _, _ = strings.Cut(text, "[")
-		if first, _, isRange := strings.Cut(text, ".."); isRange {
-			addr, err := netip.ParseAddr(first)
-			return err == nil && prefix.Contains(addr)
-		}
-		selector, err := netip.ParsePrefix(text)
-		return err == nil && selector.Overlaps(prefix)
-	})
-}
-
-func (ch childSA) sameTraffic(other childSA) bool {
-	return ch.Name == other.Name && slices.Equal(ch.Local, other.Local) && slices.Equal(ch.Remote, other.Remote)
 }
 
 // suite names algorithms as strongSwan's own tools do.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/strongswan/govici/vici"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/file"
 )
@@ -19,19 +20,36 @@ const (
 	commandTimeout = 5 * time.Second
 )
 
-// session is a short conversation with one charon.
+// session implements [ike.Session].
 type session struct {
-	ctx  context.Context
-	vici *vici.Session
+	ctx   context.Context
+	scope engine.Scope
+	vici  *vici.Session // nil until it is needed
 }
 
-func withSession(ctx context.Context, s engine.Scope, fn func(session) error) error {
-	v, err := vici.NewSession(vici.WithDialContext(func(context.Context, string, string) (net.Conn, error) { return connect(ctx, s) }))
-	if err != nil {
-		return err
-	}
+// Session implements [ike.Backend].
+func (Backend) Session(ctx context.Context, s engine.Scope) ike.Session {
+	return &session{ctx: ctx, scope: s}
+}
+
+// command has a session of its own.
+func command(ctx context.Context, s engine.Scope, name string) error {
+	v := &session{ctx: ctx, scope: s}
 	defer v.Close()
-	return fn(session{ctx, v})
+	return v.call(name, nil, nil)
+}
+
+func (v *session) open() (err error) {
+	if v.vici == nil {
+		v.vici, err = vici.NewSession(vici.WithDialContext(func(context.Context, string, string) (net.Conn, error) { return connect(v.ctx, v.scope) }))
+	}
+	return err
+}
+
+func (v *session) Close() {
+	if v.vici != nil {
+		_ = v.vici.Close()
+	}
 }
 
 func connect(ctx context.Context, s engine.Scope) (net.Conn, error) {
@@ -45,7 +63,7 @@ func connect(ctx context.Context, s engine.Scope) (net.Conn, error) {
 }
 
 // call sends a tagged struct and reads the reply into one. Either may be nil.
-func (v session) call(command string, request, reply any) error {
+func (v *session) call(command string, request, reply any) error {
 	in, err := marshal(request)
 	if err != nil {
 		return err
@@ -60,7 +78,10 @@ func (v session) call(command string, request, reply any) error {
 	return nil
 }
 
-func (v session) exchange(command string, in *vici.Message) (*vici.Message, error) {
+func (v *session) exchange(command string, in *vici.Message) (*vici.Message, error) {
+	if err := v.open(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(v.ctx, commandTimeout)
 	defer cancel()
 	return v.vici.Call(ctx, command, in)
@@ -75,8 +96,11 @@ func marshal(request any) (*vici.Message, error) {
 
 // list runs a streamed command for one connection. The library drops what its
 // buffer of 128 cannot hold, so nothing here ever lists all at once.
-func list[T any](v session, command, event, name string) ([]T, error) {
+func list[T any](v *session, command, event, name string) ([]T, error) {
 	in, err := marshal(selector{IKE: name})
+	if err == nil {
+		err = v.open()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -111,14 +135,13 @@ type selector struct {
 // detached makes a command return at once: a silent peer must hold nobody up.
 const detached = "-1"
 
-func (v session) initiate(conn, child string) error {
+func (v *session) Initiate(conn, child string) error {
 	return v.call("initiate", selector{IKE: conn, Child: child, Timeout: detached}, nil)
 }
 
-// terminate tells the peer, and does not wait for its answer.
-func (v session) terminate(which selector) error {
-	which.Force, which.Timeout = "yes", detached
-	in, err := marshal(which)
+// End tells the peer, and does not wait for its answer.
+func (v *session) End(t ike.Target) error {
+	in, err := marshal(selector{IKE: t.Conn, Child: t.Child, IKEID: t.IKEID, ChildID: t.ChildID, Force: "yes", Timeout: detached})
 	if err != nil {
 		return err
 	}

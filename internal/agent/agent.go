@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
@@ -30,13 +31,13 @@ type Agent struct {
 	engine     *engine.Engine
 	switches   *ovsport.Switches
 	supervisor *process.Supervisor
-	strongswan *strongswan.Driver
+	ike        *ike.Driver
 }
 
 // New returns an agent. It has touched nothing yet.
 func New(instance string) *Agent {
-	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), strongswan: strongswan.New()}
-	a.supervisor = process.NewSupervisor(a.strongswan.Daemons())
+	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{})}
+	a.supervisor = process.NewSupervisor(a.ike.Daemons())
 	a.engine = engine.New(instance, a.kinds()...)
 	return a
 }
@@ -52,7 +53,7 @@ func (a *Agent) kinds() []engine.Kind {
 		iptables.Kind(), sysctl.Kind(),
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
 		file.Kind(), a.supervisor.Kind(),
-		route.Kind(), rule.Kind(), a.strongswan.Kind(),
+		route.Kind(), rule.Kind(), a.ike.Kind(),
 	}
 }
 
@@ -80,7 +81,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 		specs = append(specs, engine.Spec{
 			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace)},
 			Inherits: []engine.Key{namespace.LeaseKey(vpn.Netns())},
-			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.strongswan.Compile(ctx, host, vpn) },
+			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.ike.Compile(ctx, host, vpn) },
 		})
 	}
 	return specs

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
@@ -113,7 +112,7 @@ func (d *daemon) up(_ context.Context, o Order) (string, error) {
 	if err := d.setDown(o, false); err != nil {
 		return "", err
 	}
-	d.strongswan.Forget(o.Scope)
+	d.ike.Forget(o.Scope)
 	return "", d.loop.Resume(o.Scope)
 }
 
@@ -121,7 +120,7 @@ func (d *daemon) restart(ctx context.Context, o Order) (string, error) {
 	if err := d.setDown(o, false); err != nil {
 		return "", err
 	}
-	if err := strongswan.EndSAs(ctx, d.scope(o.Scope), o.Connection); err != nil {
+	if err := d.ike.EndSAs(ctx, d.scope(o.Scope), o.Connection); err != nil {
 		return "", err
 	}
 	return d.up(ctx, o)

@@ -217,6 +217,6 @@ func (d *daemon) report(r engine.Report) {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
 	if r.Orphan {
-		d.strongswan.Forget(r.Scope)
+		d.ike.Forget(r.Scope)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netwatch"
 	"github.com/plumbline/plumbline/resources/link"
@@ -19,7 +19,7 @@ type hints struct {
 	*daemon
 	network   *netwatch.Watcher
 	processes *process.Watcher
-	charons   *strongswan.Watcher
+	daemons   *ike.Watcher
 	floods    floods
 	stop      func()
 
@@ -42,12 +42,12 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	h.processes, h.charons = process.NewWatcher(ctx, h.Wake), strongswan.NewWatcher(ctx, h)
+	h.processes, h.daemons = process.NewWatcher(ctx, h.Wake), d.ike.NewWatcher(ctx, h)
 	d.switches.Watch(h.switchChanged)
 
 	var running sync.WaitGroup
 	running.Go(func() { h.network.Run(ctx) })
-	running.Go(h.charons.Run)
+	running.Go(h.daemons.Run)
 	running.Go(func() { h.floods.run(ctx, h.Wake) })
 	h.stop = func() {
 		cancel()
@@ -104,7 +104,7 @@ func (h *hints) follow(r engine.Result) {
 			h.processes.Follow(r.Scope, p)
 		}
 	}
-	h.charons.Follow(h.scope(r.Scope), r.Owned)
+	h.daemons.Follow(h.scope(r.Scope), r.Owned)
 	h.floods.follow(h.scope(r.Scope), r.Owned)
 }
 

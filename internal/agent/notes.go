@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
@@ -16,8 +16,8 @@ import (
 // read. It is advisory: it holds no secret, no write depends on it, and losing
 // it loses only detail.
 type note struct {
-	VPN      strongswan.Outline `json:"vpn,omitzero"`
-	Problems []engine.Problem   `json:"problems,omitempty"`
+	VPN      ike.Outline      `json:"vpn,omitzero"`
+	Problems []engine.Problem `json:"problems,omitempty"`
 }
 
 func (a *Agent) notePath(scope string) string {
@@ -32,7 +32,7 @@ func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN) error {
 	}
 	n := note{Problems: r.Problems}
 	if vpn, isVPN := vpns[r.Scope]; isVPN {
-		n.VPN, n.Problems = strongswan.OutlineOf(vpn, r.Problems)
+		n.VPN, n.Problems = ike.OutlineOf(vpn, r.Problems)
 	}
 	text, err := json.Marshal(n)
 	if old, _ := os.ReadFile(path); err != nil || bytes.Equal(old, text) {

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/internal/rundir"
@@ -130,7 +129,7 @@ func put[V any](mu *sync.Mutex, byName map[string]V, instance, name string, valu
 
 func (a *Agent) vpnStatus(ctx context.Context, scope string) model.VPNStatus {
 	n := a.readNote(scope)
-	status := strongswan.Status(ctx, a.supervisor, a.scope(scope), n.VPN)
+	status := a.ike.Status(ctx, a.supervisor, a.scope(scope), n.VPN)
 	if len(n.Problems) > 0 {
 		status.Status, status.Reason = model.Error, n.Problems[0].Message
 	}
@@ -164,7 +163,7 @@ func (a *Agent) Log(scope, processName string) ([]byte, error) {
 	if _, err := os.Stat(rundir.Scope(a.instance, scope)); err != nil {
 		return nil, fmt.Errorf("instance %s runs no %s here", a.instance, scope)
 	} else if processName == "" {
-		return strongswan.Log(a.scope(scope))
+		return a.ike.Log(a.scope(scope))
 	}
 	p := process.Process{Name: processName}
 	if _, err := os.Stat(process.LogPath(a.scope(scope), p)); err != nil {

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"os"
 	"path/filepath"
 
 	"github.com/plumbline/plumbline/engine"
@@ -26,6 +27,12 @@ type stamp struct {
 func stampDir(s engine.Scope) string { return rundir.Scope(s.Instance, s.Name, "processes") }
 
 func stampPath(s engine.Scope, name string) string { return filepath.Join(stampDir(s), name) }
+
+// Started reports whether a process was started and has not been removed since.
+func Started(s engine.Scope, name string) bool {
+	_, err := os.Stat(stampPath(s, name))
+	return err == nil
+}
 
 func (st stamp) write(s engine.Scope, name string) error {
 	return rundir.WriteJSON(s.Instance, stampPath(s, name), st)

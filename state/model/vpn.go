@@ -10,10 +10,20 @@ import (
 // HostNamespace is the namespace of a VPN whose gateway is the machine itself.
 const HostNamespace = "host"
 
+// Backend is a make of IKE daemon.
+type Backend string
+
+// The back ends.
+const (
+	StrongSwan Backend = "strongswan"
+	Libreswan  Backend = "libreswan"
+)
+
 // VPN is one gateway and its site-to-site connections.
 type VPN struct {
-	Name  string
-	Label string // what people call it, where the name is an id
+	Name    string
+	Label   string  // what people call it, where the name is an id
+	Backend Backend // empty: [StrongSwan]
 	// Namespace is empty for a gateway in a namespace of its own. Otherwise it
 	// is [HostNamespace] or names an existing one, and there are no ports.
 	Namespace  string

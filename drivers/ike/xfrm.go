@@ -1,4 +1,4 @@
-package strongswan
+package ike
 
 import (
 	"errors"
@@ -12,9 +12,9 @@ import (
 	"github.com/plumbline/plumbline/internal/netns"
 )
 
-// sweepXFRM removes what a dead charon left in the kernel for a connection:
+// sweepXFRM removes what a dead daemon left in the kernel for a connection:
 // the policies within its selectors, and the SAs that those refer to.
-func sweepXFRM(c connection) error {
+func sweepXFRM(c Connection) error {
 	err := netns.Netlink(c.Netns, func(h *netlink.Handle) error {
 		policies, err := netns.Dump(func() ([]netlink.XfrmPolicy, error) { return h.XfrmPolicyList(netlink.FAMILY_ALL) })
 		if err != nil {
@@ -48,8 +48,8 @@ func sweepXFRM(c connection) error {
 	return err
 }
 
-// installed reports whether charon may have installed a policy for c.
-func (c connection) installed(p netlink.XfrmPolicy) bool {
+// installed reports whether a daemon may have installed a policy for c.
+func (c Connection) installed(p netlink.XfrmPolicy) bool {
 	local, remote := p.Src, p.Dst
 	switch p.Dir {
 	case netlink.XFRM_DIR_OUT:
@@ -58,12 +58,12 @@ func (c connection) installed(p netlink.XfrmPolicy) bool {
 	default:
 		return false
 	}
-	if p.Mark != nil || p.Ifid != 0 || p.Action != netlink.XFRM_POLICY_ALLOW || c.passes() != (len(p.Tmpls) == 0) {
+	if p.Mark != nil || p.Ifid != 0 || p.Action != netlink.XFRM_POLICY_ALLOW || c.Passes() != (len(p.Tmpls) == 0) {
 		return false
 	}
-	return slices.ContainsFunc(c.Children, func(ch child) bool {
+	return slices.ContainsFunc(c.Children, func(ch Child) bool {
 		// A bypass has a forward policy for each direction.
-		return within(local, ch.Local) && within(remote, ch.Remote) || c.passes() && within(remote, ch.Local) && within(local, ch.Remote)
+		return within(local, ch.Local) && within(remote, ch.Remote) || c.Passes() && within(remote, ch.Local) && within(local, ch.Remote)
 	})
 }
 

@@ -1,4 +1,4 @@
-package strongswan
+package ike
 
 import (
 	"cmp"
@@ -18,15 +18,15 @@ const twinTolerance = time.Hour
 
 // dropTwins ends SAs that another one makes redundant, and returns how soon to
 // look again.
-func (t *tunnel) dropTwins(v session, conn connection, sas []ikeSA, now time.Time) (time.Duration, error) {
+func (t *tunnel) dropTwins(v Session, conn Connection, sas []SA, now time.Time) (time.Duration, error) {
 	for _, ours := range sas {
 		// The peer got through while we were still calling it. Had its SA been
 		// there first, ours would be a renewal.
-		overtook := func(sa ikeSA) bool {
-			return sa.established() && !sa.Initiator && (newestFirst(sa.ID, ours.ID) < 0 || sa.Age < 2) && len(sa.installed()) > 0
+		overtook := func(sa SA) bool {
+			return sa.established() && !sa.Initiator && (newestFirst(sa.ID, ours.ID) < 0 || sa.Age < 2) && len(sa.Children) > 0
 		}
-		if ours.connecting() && ours.Initiator && ours.unanswered() && slices.ContainsFunc(sas, overtook) {
-			if err := v.terminate(selector{IKEID: ours.ID}); err != nil {
+		if ours.Phase == Connecting && ours.Initiator && ours.Unanswered && slices.ContainsFunc(sas, overtook) {
+			if err := v.End(Target{IKEID: ours.ID}); err != nil {
 				return 0, err
 			}
 		}
@@ -53,7 +53,7 @@ func (t *tunnel) dropTwins(v session, conn connection, sas []ikeSA, now time.Tim
 		return left, nil
 	}
 	for _, twin := range twins {
-		if err := v.terminate(twin); err != nil {
+		if err := v.End(twin); err != nil {
 			return 0, err
 		}
 	}
@@ -64,31 +64,31 @@ func (t *tunnel) dropTwins(v session, conn connection, sas []ikeSA, now time.Tim
 // redundant keeps one SA for each traffic. It also reports whether all are so
 // fresh that they can only come from a crossed initiation.
 //
-// IKEv1's twins are left to charon, which renews only one of them. Each end
+// IKEv1's twins are left to the daemon, which renews only one of them. Each end
 // moves children between its IKE SAs as it likes, and ignores a delete that
 // comes over another, so the peer might go on using the one that we ended.
-func redundant(sas []ikeSA) (twins []selector, fresh bool) {
-	sas = slices.DeleteFunc(slices.Clone(sas), func(sa ikeSA) bool { return sa.State != "ESTABLISHED" || sa.Version == 1 })
+func redundant(sas []SA) (twins []Target, fresh bool) {
+	sas = slices.DeleteFunc(slices.Clone(sas), func(sa SA) bool { return sa.Phase != Established || sa.Version == 1 })
 	slices.SortFunc(sas, surestFirst)
 	fresh = true
-	var kept []childSA
+	var kept []ChildSA
 	for _, sa := range sas {
-		children := sa.installed()
-		if sa.busy() || slices.ContainsFunc(children, func(ch childSA) bool { return ch.State != "INSTALLED" }) {
+		children := slices.Clone(sa.Children)
+		if sa.Busy || slices.ContainsFunc(children, func(ch ChildSA) bool { return ch.Changing }) {
 			return nil, false
 		}
-		slices.SortFunc(children, func(a, b childSA) int { return newestFirst(a.ID, b.ID) })
+		slices.SortFunc(children, func(a, b ChildSA) int { return newestFirst(a.ID, b.ID) })
 		before := len(kept)
-		var surplus []selector
+		var surplus []Target
 		for _, ch := range children {
 			if slices.ContainsFunc(kept, ch.sameTraffic) {
-				surplus = append(surplus, selector{ChildID: ch.ID})
+				surplus = append(surplus, Target{ChildID: ch.ID})
 			} else {
 				kept = append(kept, ch)
 			}
 		}
 		if len(kept) == before && before > 0 {
-			surplus = []selector{{IKEID: sa.ID}}
+			surplus = []Target{{IKEID: sa.ID}}
 		}
 		twins, fresh = append(twins, surplus...), fresh && sa.Age < 2
 	}
@@ -100,8 +100,8 @@ func redundant(sas []ikeSA) (twins []selector, fresh bool) {
 // may have cost it the others. Ages are in whole seconds, so of two that are
 // close ours counts as the later: had the peer's INITIAL_CONTACT come after it,
 // it would be gone.
-func surestFirst(a, b ikeSA) int {
-	age := func(sa ikeSA) float64 {
+func surestFirst(a, b SA) int {
+	age := func(sa SA) float64 {
 		if sa.Initiator {
 			return float64(sa.Age) - 1.5
 		}

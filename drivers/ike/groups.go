@@ -1,4 +1,4 @@
-package strongswan
+package ike
 
 import (
 	"maps"
@@ -33,7 +33,7 @@ func peerGroups(conns []model.Connection, stamps map[string]stamp) []peerGroup {
 		heir := slices.IndexFunc(groups, func(g peerGroup) bool { return g.has(name) })
 		if heir < 0 {
 			heir = slices.IndexFunc(groups, func(g peerGroup) bool {
-				return slices.ContainsFunc(stamps[name].Connection.Children, func(ch child) bool { return g.has(ch.Connection) })
+				return slices.ContainsFunc(stamps[name].Connection.Children, func(ch Child) bool { return g.has(ch.Connection) })
 			})
 		}
 		if heir >= 0 && !kept[heir] {

@@ -1,4 +1,4 @@
-package strongswan
+package ike
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
@@ -32,7 +33,7 @@ const (
 	resolveEvery = 5 * time.Second
 )
 
-// tender brings one gateway's tunnels up and keeps them single. charon's own
+// tender brings one gateway's tunnels up and keeps them single. A daemon's own
 // start and close actions are not used: they give up after a refusal, and
 // chase each other when both ends have them.
 type tender struct {
@@ -40,6 +41,37 @@ type tender struct {
 
 	mu      sync.Mutex
 	tunnels map[string]*tunnel
+	handed  atomic.Pointer[view]
+}
+
+// view is what a daemon had at one moment.
+type view struct {
+	at       time.Time
+	stamps   map[string]stamp
+	sas      map[string][]SA // no entry if they could not be listed
+	timedOut bool
+}
+
+func look(session Session, stamps map[string]stamp) *view {
+	v := &view{stamps: stamps, sas: map[string][]SA{}}
+	for name := range stamps {
+		if sas, err := session.SAs(name); err == nil {
+			v.sas[name] = sas
+		} else if v.timedOut = errors.Is(err, context.DeadlineExceeded); v.timedOut {
+			break
+		}
+	}
+	v.at = time.Now()
+	return v
+}
+
+// handOver spares the tending that follows a pass a look of its own.
+func (dr *Driver) handOver(s engine.Scope, v *view) {
+	dr.mu.Lock()
+	defer dr.mu.Unlock()
+	if t := dr.tenders[s.Name]; t != nil {
+		t.handed.Store(v)
+	}
 }
 
 // tunnel is the recent past of one connection. Losing it costs one early retry.
@@ -67,19 +99,28 @@ func (s *soonest) by(d time.Duration) {
 }
 
 // tend leaves a failure to the next pass, whose observation will report it.
-func (t *tender) tend(ctx context.Context, wanted []connection) time.Duration {
+func (t *tender) tend(ctx context.Context, b Backend, wanted []Connection) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	_ = process.TrimLog(t.scope, charonProcess())
+	_ = process.TrimLog(t.scope, b.Process())
 
-	stamps, err := readStamps(t.scope)
-	if err != nil || len(wanted) == 0 {
+	if len(wanted) == 0 {
 		return 0
+	}
+	session := b.Session(ctx, t.scope)
+	defer session.Close()
+	seen := t.handed.Swap(nil)
+	if seen == nil || time.Since(seen.at) > glance {
+		stamps, err := readStamps(t.scope)
+		if err != nil {
+			return 0
+		}
+		seen = look(session, stamps)
 	}
 
 	tunnels := map[string]*tunnel{}
 	for _, conn := range wanted {
-		if st, known := stamps[conn.Name], t.tunnels[conn.Name]; known != nil && known.loaded == st.Key.Salt && st.Listing != "" {
+		if st, known := seen.stamps[conn.Name], t.tunnels[conn.Name]; known != nil && known.loaded == st.Key.Salt && st.Listing != "" {
 			tunnels[conn.Name] = known
 		} else if st.Listing != "" {
 			tunnels[conn.Name] = &tunnel{loaded: st.Key.Salt}
@@ -88,29 +129,26 @@ func (t *tender) tend(ctx context.Context, wanted []connection) time.Duration {
 	t.tunnels = tunnels
 
 	var again soonest
-	_ = withSession(ctx, t.scope, func(v session) error {
-		for _, conn := range wanted {
-			if tunnels[conn.Name] == nil {
-				continue
-			}
-			delay, err := tunnels[conn.Name].tend(v, conn, time.Now())
-			if again.by(delay); err != nil {
-				again.by(peersTurn)
-			}
-			if errors.Is(err, context.DeadlineExceeded) {
-				break
-			}
+	for _, conn := range wanted {
+		sas, listed := seen.sas[conn.Name]
+		if tunnels[conn.Name] == nil || !listed && len(seen.sas) == 0 && !seen.timedOut {
+			continue // With the daemon gone, the next pass has more to do than this.
+		} else if !listed {
+			again.by(peersTurn)
+			continue
 		}
-		return nil
-	})
+		delay, err := tunnels[conn.Name].tend(session, conn, sas, time.Now())
+		if again.by(delay); err != nil {
+			again.by(peersTurn)
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
 	return time.Duration(again)
 }
 
-func (t *tunnel) tend(v session, conn connection, now time.Time) (time.Duration, error) {
-	sas, err := v.sas(conn.Name)
-	if err != nil {
-		return 0, err
-	}
+func (t *tunnel) tend(v Session, conn Connection, sas []SA, now time.Time) (time.Duration, error) {
 	var again soonest
 	delay, err := t.dropTwins(v, conn, sas, now)
 	if again.by(delay); err != nil {
@@ -118,14 +156,14 @@ func (t *tunnel) tend(v session, conn connection, now time.Time) (time.Duration,
 	}
 
 	installed := installedOf(sas)
-	missing := slices.DeleteFunc(slices.Clone(conn.Children), func(ch child) bool {
-		return slices.ContainsFunc(installed, func(sa childSA) bool { return sa.Name == ch.Name })
+	missing := slices.DeleteFunc(slices.Clone(conn.Children), func(ch Child) bool {
+		return slices.ContainsFunc(installed, func(sa ChildSA) bool { return sa.Name == ch.Name })
 	})
 	t.note(len(missing), now)
 	if conn.PeerName != "" && len(missing) > 0 {
 		again.by(resolveEvery)
 	}
-	if missing = slices.DeleteFunc(missing, func(ch child) bool { return !ch.Initiates }); len(missing) > 0 {
+	if missing = slices.DeleteFunc(missing, func(ch Child) bool { return !ch.Initiates }); len(missing) > 0 {
 		delay, err = t.bringUp(v, conn, sas, missing, now)
 		again.by(delay)
 	}
@@ -147,18 +185,18 @@ func (t *tunnel) note(missing int, now time.Time) {
 	}
 }
 
-func (t *tunnel) bringUp(v session, conn connection, sas []ikeSA, missing []child, now time.Time) (time.Duration, error) {
-	if slices.ContainsFunc(sas, func(sa ikeSA) bool { return sa.connecting() && sa.Initiator || sa.established() && sa.busy() }) {
-		// charon repeats its request by itself, and no event tells of a refusal.
+func (t *tunnel) bringUp(v Session, conn Connection, sas []SA, missing []Child, now time.Time) (time.Duration, error) {
+	if slices.ContainsFunc(sas, func(sa SA) bool { return sa.Phase == Connecting && sa.Initiator || sa.established() && sa.Busy }) {
+		// The daemon repeats its request by itself, and no event tells of a refusal.
 		return min(max(now.Sub(t.lastAttempt), glance), retryLimit/6), nil
 	}
-	strangers, err := v.sas(unnamed)
+	strangers, err := v.Strangers()
 	if err != nil {
 		return 0, err
 	}
 
 	wait := time.Duration(0)
-	peerIsAtIt := func(sa ikeSA) bool { return !sa.Initiator && sa.RemoteHost == conn.Remote.String() && sa.Age < 60 }
+	peerIsAtIt := func(sa SA) bool { return !sa.Initiator && sa.RemoteHost == conn.Remote.String() && sa.Age < 60 }
 	if slices.ContainsFunc(slices.Concat(sas, strangers), peerIsAtIt) {
 		wait = peersTurn
 	} else if conn.yields() {
@@ -177,7 +215,7 @@ func (t *tunnel) bringUp(v session, conn connection, sas []ikeSA, missing []chil
 
 	t.attempts, t.lastAttempt = t.attempts+1, now
 	for _, ch := range missing {
-		if err := v.initiate(conn.Name, ch.Name); err != nil {
+		if err := v.Initiate(conn.Name, ch.Name); err != nil {
 			return 0, err
 		}
 	}
@@ -185,7 +223,7 @@ func (t *tunnel) bringUp(v session, conn connection, sas []ikeSA, missing []chil
 }
 
 // yields picks one of the two ends, by what both of them know.
-func (c connection) yields() bool {
+func (c Connection) yields() bool {
 	ours := c.Local
 	if id, err := netip.ParseAddr(c.LocalID); err == nil {
 		ours = id // Behind NAT, that is the address which the peer sees.

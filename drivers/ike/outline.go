@@ -1,0 +1,51 @@
+package ike
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// Outline is what a status needs to know of intent that is not loaded in
+// the daemon. It holds no secret.
+type Outline struct {
+	Label       string                            `json:"label,omitempty"`
+	Backend     model.Backend                     `json:"backend,omitempty"`
+	Namespace   string                            `json:"namespace"`
+	Connections map[string]model.ConnectionStatus `json:"connections"`
+}
+
+// OutlineOf describes a VPN after a pass that ended with these problems. It
+// returns the problems that do not belong to a single connection.
+func OutlineOf(vpn model.VPN, problems []engine.Problem) (Outline, []engine.Problem) {
+	o := Outline{
+		Label: vpn.Label, Backend: vpn.Backend, Namespace: cmp.Or(vpn.Netns(), model.HostNamespace),
+		Connections: map[string]model.ConnectionStatus{},
+	}
+	problems = slices.Clone(problems)
+	for _, refused := range vpn.Refused {
+		o.Connections[refused.Name] = model.ConnectionStatus{
+			Label: refused.Label, Status: model.Error, Cause: model.CauseRefused, Reason: refused.Reason, Peer: refused.Peer,
+		}
+		problems = slices.DeleteFunc(problems, func(p engine.Problem) bool { return p.Key == declaredKey(vpn.Netns(), refused.Name) })
+	}
+	for _, conn := range vpn.Connections {
+		status := model.ConnectionStatus{Label: conn.Label, Status: model.Down, Peer: conn.Peer.String()}
+		key := declaredKey(vpn.Netns(), conn.Name)
+		if i := slices.IndexFunc(problems, func(p engine.Problem) bool { return p.Key == key }); i >= 0 {
+			status.Status, status.Cause = model.Error, model.CauseUnresolved
+			if problems[i].Type == engine.Invalid {
+				status.Cause = model.CauseRefused
+			}
+			status.Reason = strings.TrimPrefix(problems[i].Message, key.String()+": ")
+			problems = slices.Delete(problems, i, i+1)
+		} else if !conn.AdminStateUp {
+			status.Cause, status.Reason = model.CauseDisabled, "disabled: admin_state_up is false"
+		}
+		o.Connections[conn.Name] = status
+	}
+	return o, problems
+}
