@@ -1,0 +1,114 @@
+package lab
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/internal/netns"
+)
+
+// The programs in /usr/sbin are wrappers that change user and directory.
+const (
+	rabbitServer = "/usr/lib/rabbitmq/bin/rabbitmq-server"
+	rabbitCtl    = "/usr/lib/rabbitmq/bin/rabbitmqctl"
+)
+
+// erlangFlags keep Erlang small, and from spinning while it is idle.
+const erlangFlags = "+S 1:1 +SDcpu 1:1 +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none -setcookie lab -start_epmd false"
+
+// rabbits counts the brokers that this lab has had.
+var rabbits atomic.Int32
+
+// RabbitMQ is a broker on the lab's loopback interface, with the account
+// guest:guest. A lab's first has the port 5672.
+type RabbitMQ struct {
+	// URL is its transport_url.
+	URL string
+	// Address is its host and port, and Node its name in a cluster.
+	Address, Node string
+
+	t      testing.TB
+	env    []string
+	server *daemon
+}
+
+// StartRabbitMQ runs a broker until the test ends. Each of settings is one more
+// line of its rabbitmq.conf. A boot takes seconds, so let subtests share it.
+func StartRabbitMQ(t testing.TB, settings ...string) *RabbitMQ {
+	t.Helper()
+	Need(t, rabbitServer, rabbitCtl, "epmd")
+	port := 5671 + int(rabbits.Add(1))
+	dir, err := os.MkdirTemp("/var/lib", "rabbitmq")
+	must(t, err)
+	r := &RabbitMQ{t: t, Address: "127.0.0.1:" + strconv.Itoa(port), Node: fmt.Sprintf("rabbit%d@localhost", port)}
+	r.URL = "rabbit://guest:guest@" + r.Address + "/"
+	config := filepath.Join(dir, "rabbitmq.conf")
+	settings = append([]string{"listeners.tcp.1 = " + r.Address, "log.console.level = warning"}, settings...)
+	must(t, os.WriteFile(config, []byte(strings.Join(settings, "\n")+"\n"), 0o600))
+	r.env = []string{
+		"HOME=" + dir,
+		"LANG=C.UTF-8",
+		"RABBITMQ_NODENAME=" + r.Node,
+		"RABBITMQ_DIST_PORT=" + strconv.Itoa(20000+port),
+		"RABBITMQ_CONFIG_FILE=" + config,
+		"RABBITMQ_CONF_ENV_FILE=" + filepath.Join(dir, "none"),
+		"RABBITMQ_ADVANCED_CONFIG_FILE=" + filepath.Join(dir, "none.config"),
+		"RABBITMQ_ENABLED_PLUGINS_FILE=" + filepath.Join(dir, "plugins"),
+		"RABBITMQ_MNESIA_BASE=" + dir,
+		"RABBITMQ_LOG_BASE=" + dir,
+		"RABBITMQ_LOGS=-",
+		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=" + erlangFlags,
+		"RABBITMQ_CTL_ERL_ARGS=" + erlangFlags,
+		"ERL_CRASH_DUMP_SECONDS=0",
+	}
+	Sh(t, "epmd -daemon")
+	r.Start()
+	return r
+}
+
+// Start brings the broker back, with what was durable. It returns once the
+// broker listens.
+func (r *RabbitMQ) Start() {
+	r.t.Helper()
+	// With input allowed the script becomes Erlang, so that signals reach it.
+	cmd := exec.Command(rabbitServer, "-noinput")
+	cmd.Env = append(append(cmd.Environ(), r.env...), "RABBITMQ_ALLOW_INPUT=1")
+	r.server = startDaemon(r.t, r.Node, netns.Host, cmd)
+	r.server.await(func() error {
+		conn, err := net.Dial("tcp", r.Address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}
+
+// Stop ends the broker politely.
+func (r *RabbitMQ) Stop() {
+	r.t.Helper()
+	r.server.end(unix.SIGTERM)
+}
+
+// Kill ends the broker as a crash would.
+func (r *RabbitMQ) Kill() {
+	r.t.Helper()
+	r.server.end(unix.SIGKILL)
+}
+
+// Ctl runs rabbitmqctl against the broker and returns its standard output.
+func (r *RabbitMQ) Ctl(args ...string) string {
+	r.t.Helper()
+	argv := append(append([]string{"env"}, r.env...), rabbitCtl, "--quiet")
+	stdout, err := output(netns.Host, append(argv, args...)...)
+	must(r.t, err)
+	return stdout
+}

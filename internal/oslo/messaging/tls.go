@@ -1,0 +1,70 @@
+package messaging
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// TLS is the ssl options. The files are read for each connection, so that a
+// renewed certificate needs no restart.
+type TLS struct {
+	Enabled bool
+	// CAFile holds the authorities to trust.
+	CAFile string
+	// CertFile is the client's certificate, and its key too if KeyFile is empty.
+	CertFile, KeyFile string
+	// CheckName demands that the broker's certificate names its host.
+	CheckName bool
+	// Version is the only one to speak. Zero means 1.2 or later.
+	Version uint16
+}
+
+func (t TLS) config(host string) (*tls.Config, error) {
+	config := &tls.Config{
+		ServerName: host,
+		MinVersion: t.Version,
+		MaxVersion: t.Version,
+		// The built-in check cannot leave out the name; VerifyConnection replaces it.
+		InsecureSkipVerify: true,
+	}
+	if t.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(t.CertFile, cmp.Or(t.KeyFile, t.CertFile))
+		if err != nil {
+			return nil, &OptionError{"ssl_cert_file", err}
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	if t.CAFile == "" {
+		return config, nil
+	}
+	pem, err := os.ReadFile(t.CAFile)
+	if err != nil {
+		return nil, &OptionError{"ssl_ca_file", err}
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, &OptionError{"ssl_ca_file", errors.New(t.CAFile + " holds no PEM certificate")}
+	}
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		return t.verify(state.PeerCertificates, roots, host)
+	}
+	return config, nil
+}
+
+func (t TLS) verify(chain []*x509.Certificate, roots *x509.CertPool, host string) error {
+	intermediates := x509.NewCertPool()
+	for _, certificate := range chain[1:] {
+		intermediates.AddCert(certificate)
+	}
+	if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates}); err != nil {
+		return fmt.Errorf("%w (see ssl_ca_file)", err)
+	}
+	if err := chain[0].VerifyHostname(host); err != nil && t.CheckName {
+		return fmt.Errorf("%w (see ssl_enforce_hostname_verification)", err)
+	}
+	return nil
+}

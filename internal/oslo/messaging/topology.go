@@ -1,0 +1,132 @@
+package messaging
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// defaultPrefetch keeps a backlog in the broker, where Python would take it all.
+const defaultPrefetch = 64
+
+// topology is a server's exchange and queues. It declares them as the Python
+// agent would, so that either can take over from the other.
+type topology struct {
+	Queues
+	exchange    string
+	topic, host string // the queues, each bound by its name
+	log         *slog.Logger
+	warned      map[string]bool
+	// transientRefused is set once a broker has allowed only durable queues.
+	transientRefused bool
+}
+
+func newTopology(config *Config, s Server, log *slog.Logger) *topology {
+	t := &topology{Queues: config.Queues, exchange: config.Exchange, topic: s.Topic, log: log, warned: map[string]bool{}}
+	t.Durable = t.Durable || t.Quorum
+	if s.Host != "" {
+		t.host = s.Topic + "." + s.Host
+	}
+	return t
+}
+
+// consume declares and binds everything, whatever was there before: a durable
+// queue outlasts a restart, but its binding to a transient exchange does not.
+func (t *topology) consume(conn *connection) (in *inbox, err error) {
+	if t.topic == "" || len(cmp.Or(t.host, t.topic)) > maxName {
+		return nil, fmt.Errorf("a queue needs a name of 1 to %d bytes", maxName)
+	}
+	if err := t.declareExchange(conn); err != nil {
+		return nil, fmt.Errorf("declare the exchange %s: %w", t.exchange, err)
+	}
+	in = &inbox{}
+	if in.channel, err = conn.amqp.Channel(); err != nil {
+		return nil, err
+	}
+	if err := in.channel.Qos(cmp.Or(t.Prefetch, defaultPrefetch), 0, false); err != nil {
+		return nil, err
+	}
+	if in.topic, err = t.consumeQueue(conn, in.channel, t.topic); err == nil && t.host != "" {
+		in.host, err = t.consumeQueue(conn, in.channel, t.host)
+	}
+	return in, err
+}
+
+// declareExchange takes an existing exchange as it is: the server's flags count.
+func (t *topology) declareExchange(conn *connection) error {
+	err := conn.onChannel(func(channel *amqp.Channel) error {
+		return channel.ExchangeDeclare(t.exchange, amqp.ExchangeTopic, t.Durable, t.AutoDelete, false, false, nil)
+	})
+	if refused(err, amqp.PreconditionFailed) {
+		t.warnOnce("using the exchange with the flags that it has", t.exchange, err)
+		return nil
+	}
+	return err
+}
+
+func (t *topology) consumeQueue(conn *connection, channel *amqp.Channel, name string) (<-chan amqp.Delivery, error) {
+	if err := t.declareQueue(conn, name); err != nil {
+		return nil, fmt.Errorf("declare the queue %s: %w", name, err)
+	}
+	if err := channel.QueueBind(name, name, t.exchange, false, nil); err != nil {
+		return nil, fmt.Errorf("bind the queue %s: %w", name, err)
+	}
+	deliveries, err := channel.Consume(name, "", false, false, false, false, amqp.Table{"x-cancel-on-ha-failover": t.CancelOnFailover})
+	if err != nil {
+		return nil, fmt.Errorf("consume the queue %s: %w", name, err)
+	}
+	return deliveries, nil
+}
+
+func (t *topology) declareQueue(conn *connection, name string) error {
+	declare := func(channel *amqp.Channel) error {
+		_, err := channel.QueueDeclare(name, t.Durable || t.transientRefused, t.AutoDelete, false, false, t.arguments())
+		return err
+	}
+	err := conn.onChannel(declare)
+	switch {
+	case refused(err, amqp.PreconditionFailed):
+		t.warnOnce("using the queue with the flags that it has", name, err)
+		return nil
+	case refused(err, amqp.NotFound):
+		// It is on record, but its node is down.
+		return conn.onChannel(func(channel *amqp.Channel) error {
+			if _, err := channel.QueueDelete(name, false, false, false); err != nil {
+				return err
+			}
+			return declare(channel)
+		})
+	case refused(err, amqp.InternalError) && strings.Contains(err.Error(), "transient_nonexcl_queues"):
+		// That has closed the connection, so this is for the next one.
+		t.transientRefused = true
+		t.warnOnce("making the queue durable, as RabbitMQ demands", name, err)
+	}
+	return err
+}
+
+func (t *topology) arguments() amqp.Table {
+	if !t.Quorum {
+		return nil
+	}
+	arguments := amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum}
+	for name, limit := range map[string]int{
+		"x-delivery-limit":       t.DeliveryLimit,
+		"x-max-in-memory-length": t.MaxMemoryLength,
+		"x-max-in-memory-bytes":  t.MaxMemoryBytes,
+	} {
+		if limit != 0 {
+			arguments[name] = int64(limit)
+		}
+	}
+	return arguments
+}
+
+func (t *topology) warnOnce(message, name string, cause error) {
+	if !t.warned[message+name] {
+		t.warned[message+name] = true
+		t.log.Warn(message, "name", name, "error", cause)
+	}
+}
