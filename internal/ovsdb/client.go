@@ -3,15 +3,19 @@
 // It keeps clear of the library's traps. Reads are selects, never the cache,
 // which goes stale without an error. The library's reconnection and inactivity
 // check can panic, so a connection that fails is thrown away whole. A monitor
-// names its columns, there is one per connection, and it serves only for hints.
-// Every call has a deadline, every result is checked, and nothing is logged.
+// names its columns, and serves only for hints. Every call has a deadline,
+// every result is checked, and nothing is logged.
+//
+// Of a cluster it uses any member, leader or not, that is in touch with the rest
+// and has all that this client has read; of relays, any that has its source.
 package ovsdb
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +27,7 @@ const callTimeout = 5 * time.Second
 
 // Row is a struct whose fields, tagged `ovsdb:"COLUMN"`, are the columns that we
 // use of a table. It must have "_uuid", and nothing that a server may lack.
+// One that is watched must also have every column of its table's indexes.
 type Row interface{ Table() string }
 
 // Database names a database and the tables that we use.
@@ -34,30 +39,31 @@ type Database struct {
 // Client is a connection that is made when it is needed, and again after it
 // was lost. It is safe for concurrent use.
 type Client struct {
-	endpoint string
-	database Database
-	watch    *Watch
+	remote    Remote
+	endpoints []string
+	database  Database
+	watch     *Watch
+	seen      progress
 
 	closed  context.Context
 	close   context.CancelFunc
 	running sync.WaitGroup
 
-	turn    chan struct{} // a lock on session that a caller can stop waiting for
-	session *session
+	turn     chan struct{} // a lock on what follows, which a caller can stop waiting for
+	session  *session
+	followed []Selection
 }
-
-// wellFormed excludes what the library would complete with a default of its
-// own, or would decode as a URL.
-var wellFormed = regexp.MustCompile(`^(unix:/[^/?#%][^?#%]*|tcp:[^/?#]+:\d+)$`)
 
 // New returns a client. With a watch, and only then, it connects at once and
 // stays connected.
 func New(remote Remote, database Database, watch *Watch) (*Client, error) {
-	endpoint := remote.Endpoints
-	if !wellFormed.MatchString(endpoint) {
-		return nil, fmt.Errorf("the endpoint %q is neither unix:/PATH nor tcp:HOST:PORT", endpoint)
+	endpoints, err := remote.endpoints()
+	if err != nil {
+		return nil, err
 	}
-	c := &Client{endpoint: endpoint, database: database, watch: watch, turn: make(chan struct{}, 1)}
+	// Each client has its own order, which spreads a cloud's hosts over the members.
+	rand.Shuffle(len(endpoints), func(i, j int) { endpoints[i], endpoints[j] = endpoints[j], endpoints[i] })
+	c := &Client{remote: remote, endpoints: endpoints, database: database, watch: watch, turn: make(chan struct{}, 1)}
 	c.closed, c.close = context.WithCancel(context.Background())
 	if watch != nil {
 		c.running.Go(c.keepWatching)
@@ -74,38 +80,55 @@ func (c *Client) Close() {
 }
 
 // Transact performs all of the operations or none. If the server cannot be
-// reached or stops answering, whether it has performed them is unknown. A unix
-// socket that does not exist matches [io/fs.ErrNotExist].
+// reached or stops answering, whether it has performed them is unknown; those
+// that only read are then tried once on another endpoint. A lone unix socket
+// that does not exist matches [io/fs.ErrNotExist].
 func (c *Client) Transact(ctx context.Context, ops ...Op) error {
-	timeout := callTimeout
-	for _, op := range ops {
-		timeout += op.patience
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSilent)
-	defer cancel()
-	defer context.AfterFunc(c.closed, cancel)()
-
-	err := c.transact(ctx, ops)
-	if errors.Is(err, client.ErrNotConnected) { // It was lost while idle.
-		err = c.transact(ctx, ops)
+	lost, err := c.attempt(ctx, ops)
+	unsent := errors.Is(err, client.ErrNotConnected) // It was lost while idle.
+	if unsent || lost && len(c.endpoints) > 1 && !writes(ops) {
+		_, err = c.attempt(ctx, ops)
 	}
 	if err != nil {
-		return fmt.Errorf("%s database at %s: %w", c.database.Name, c.endpoint, err)
+		return fmt.Errorf("%s database at %s: %w", c.database.Name, c.remote.Endpoints, err)
 	}
 	return nil
 }
+
+func writes(ops []Op) bool { return slices.ContainsFunc(ops, func(op Op) bool { return op.writes }) }
 
 var (
 	errSilent = errors.New("the server does not answer")
 	errClosed = errors.New("the client is closed")
 )
 
-func (c *Client) transact(ctx context.Context, ops []Op) error {
+// attempt also says whether it failed with the loss of its session.
+func (c *Client) attempt(ctx context.Context, ops []Op) (lost bool, err error) {
+	timeout := callTimeout
+	for _, op := range ops {
+		timeout += op.patience
+	}
+	ctx, cancel := c.bounded(ctx, timeout)
+	defer cancel()
 	s, err := c.connected(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return s.transact(ctx, ops)
+	err = s.transact(ctx, ops)
+	if err == nil && s.member != nil {
+		// A write that was committed stands, whatever has become of the member.
+		if unfit := c.confirm(ctx, s); !writes(ops) {
+			err = unfit
+		}
+	}
+	return err != nil && s.ended.Err() != nil, err
+}
+
+// bounded ends a context at the timeout, or when the client is closed.
+func (c *Client) bounded(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSilent)
+	stop := context.AfterFunc(c.closed, cancel)
+	return ctx, func() { stop(); cancel() }
 }
 
 func (c *Client) connected(ctx context.Context) (*session, error) {
@@ -118,12 +141,19 @@ func (c *Client) connected(ctx context.Context) (*session, error) {
 	if c.closed.Err() != nil {
 		return nil, errClosed
 	}
-	if c.session == nil || c.session.ended.Err() != nil {
-		s, err := c.dial(ctx)
-		if err != nil {
+	if c.session != nil && c.session.ended.Err() == nil {
+		return c.session, nil
+	}
+	s, err := c.dialAny(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.session = s
+	if c.watch != nil {
+		if err := s.watch(ctx, c.watch, c.followed); err != nil {
+			s.end()
 			return nil, err
 		}
-		c.session = s
 	}
-	return c.session, nil
+	return s, nil
 }

@@ -31,19 +31,31 @@ type encoder struct {
 }
 
 func newOp[R Row](verb string, where []Condition, fill func(*encoder, *ovsdb.Operation)) Op {
-	return Op{encode: func(m mapper.Mapper) (ovsdb.Operation, error) {
-		table := (*new(R)).Table()
-		e := &encoder{mapper: m, table: table, schema: m.Schema.Table(table)}
-		if e.schema == nil {
-			return ovsdb.Operation{}, fmt.Errorf("there is no table %s", table)
+	reads := verb == ovsdb.OperationSelect || verb == ovsdb.OperationWait
+	return Op{writes: !reads, encode: func(m mapper.Mapper) (ovsdb.Operation, error) {
+		e, err := newEncoder(m, *new(R))
+		if err != nil {
+			return ovsdb.Operation{}, err
 		}
-		operation := ovsdb.Operation{Op: verb, Table: table}
-		for _, c := range where {
-			operation.Where = append(operation.Where, ovsdb.NewCondition(c.column, c.function, e.value(c.column, c.value)))
-		}
+		operation := ovsdb.Operation{Op: verb, Table: e.table, Where: e.conditions(where)}
 		fill(e, &operation)
 		return operation, e.err
 	}}
+}
+
+func newEncoder(m mapper.Mapper, row Row) (*encoder, error) {
+	e := &encoder{mapper: m, table: row.Table(), schema: m.Schema.Table(row.Table())}
+	if e.schema == nil {
+		return nil, fmt.Errorf("there is no table %s", e.table)
+	}
+	return e, nil
+}
+
+func (e *encoder) conditions(where []Condition) (encoded []ovsdb.Condition) {
+	for _, c := range where {
+		encoded = append(encoded, ovsdb.NewCondition(c.column, c.function, e.value(c.column, c.value)))
+	}
+	return encoded
 }
 
 func (e *encoder) value(column string, native any) any {

@@ -17,6 +17,7 @@ type Op struct {
 	encode   func(mapper.Mapper) (ovsdb.Operation, error)
 	decode   func(mapper.Mapper, []ovsdb.Row) error
 	patience time.Duration // how long the server may take on purpose
+	writes   bool
 }
 
 // Condition selects rows. Several must all hold.

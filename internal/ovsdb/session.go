@@ -18,46 +18,54 @@ import (
 
 // session is one connection, with a library client that is never reused.
 type session struct {
-	library client.Client
-	mapper  mapper.Mapper
-	ended   context.Context
-	end     context.CancelFunc
+	endpoint string
+	library  client.Client
+	mapper   mapper.Mapper
+	member   *session // to the same server's _Server database, unless it stands alone
+	ended    context.Context
+	end      context.CancelFunc
 }
 
-func (c *Client) dial(ctx context.Context) (*session, error) {
+// open connects to one database of one server. The session lasts no longer than life.
+func (c *Client) open(ctx, life context.Context, endpoint string, database Database) (*session, error) {
 	tables := map[string]model.Model{}
-	for _, row := range c.database.Tables {
+	for _, row := range database.Tables {
 		tables[row.Table()] = reflect.New(reflect.TypeOf(row)).Interface()
 	}
-	models, err := model.NewClientDBModel(c.database.Name, tables)
+	models, err := model.NewClientDBModel(database.Name, tables)
 	if err != nil {
 		return nil, err
 	}
 	silent := logr.Discard()
-	library, err := client.NewOVSDBClient(models, client.WithEndpoint(c.endpoint), client.WithLogger(&silent))
+	options := []client.Option{client.WithEndpoint(endpoint), client.WithLogger(&silent)}
+	if encrypted(endpoint) {
+		config, err := c.remote.TLS.load()
+		if err != nil {
+			return nil, errors.New(err.Error()) // A missing file must not pass for a missing socket.
+		}
+		options = append(options, client.WithTLSConfig(config))
+	}
+	library, err := client.NewOVSDBClient(models, options...)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{library: library}
-	s.ended, s.end = context.WithCancel(c.closed)
+	s := &session{endpoint: endpoint, library: library}
+	s.ended, s.end = context.WithCancel(life)
 	connecting := make(chan struct{})
 	defer close(connecting)
 	// The library tells of a disconnection only to one who is already waiting.
 	c.running.Go(func() { s.closeAtEnd(connecting) })
 
-	if err = library.Connect(ctx); err == nil {
-		s.mapper = mapper.NewMapper(library.Schema())
-		if c.watch != nil {
-			err = c.watch.start(ctx, library)
-		}
-	}
-	if err != nil {
+	if err := library.Connect(ctx); err != nil {
 		s.end()
-		if dial, failed := errors.AsType[*net.OpError](err); failed {
+		if dial, failed := errors.AsType[*net.OpError](err); failed && dial.Op == "dial" {
 			err = fmt.Errorf("cannot connect: %w", dial.Err)
+		} else if cause := errors.Unwrap(err); cause != nil {
+			err = cause // without the endpoint, which our caller names
 		}
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
+	s.mapper = mapper.NewMapper(library.Schema())
 	return s, nil
 }
 

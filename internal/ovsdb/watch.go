@@ -1,8 +1,12 @@
 package ovsdb
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/ovn-org/libovsdb/cache"
@@ -15,28 +19,54 @@ const (
 	probeInterval = 15 * time.Second
 	minRedial     = 50 * time.Millisecond
 	maxRedial     = 500 * time.Millisecond
+	// maxNetworkRedial spares a server that a whole cloud is waiting for.
+	maxNetworkRedial = 4 * time.Second
 )
 
-// Watch asks for hints of change. Its functions must not block.
+// Watch asks for hints of change, in all the columns that its rows have. Its
+// functions must not block. A table is named once, in Tables or in Selections.
 type Watch struct {
-	Tables []Row // zero values; all of their columns are monitored
-	// Changed gets a row as it was and as it is. One is nil if the row came or went.
+	Tables     []Row // zero values
+	Selections []Selection
+	// Changed gets a row as it was and as it is. One is nil if the row came or
+	// went, also to or from a selection. A new connection may report all as come.
 	Changed func(was, is Row)
 	// Interrupted is called when the connection is lost and when it is back,
 	// since what changes in between is not reported.
 	Interrupted func()
 }
 
-func (w *Watch) start(ctx context.Context, library client.Client) error {
-	// Under monitor_cond_since the library would drop errors of its cache.
-	monitor := &client.Monitor{Method: ovsdb.ConditionalMonitorRPC}
-	for _, row := range w.Tables {
-		monitor.Tables = append(monitor.Tables, client.TableMonitor{Table: row.Table(), Fields: columnsOf(row)})
+// Selection is a part of a table. The server sends nothing of the rest.
+type Selection struct {
+	Table Row         // a zero value
+	AnyOf []Condition // unlike in an operation, one that holds is enough
+}
+
+// Follow adds to the client's watch, if it has one, rows that it does not cover
+// yet. What changes in them after a later read is reported.
+func (c *Client) Follow(selections ...Selection) {
+	if c.watch == nil {
+		return
 	}
-	if _, err := library.Monitor(ctx, monitor); err != nil {
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	c.followed = append(c.followed, selections...)
+	ctx, cancel := c.bounded(context.Background(), callTimeout)
+	defer cancel()
+	if s := c.session; s != nil && s.ended.Err() == nil && s.monitor(ctx, selections) != nil {
+		s.end() // The next one has them from its start, or says why not.
+	}
+}
+
+func (s *session) watch(ctx context.Context, w *Watch, followed []Selection) error {
+	selections := slices.Concat(w.Selections, followed)
+	for _, table := range w.Tables {
+		selections = append(selections, Selection{Table: table})
+	}
+	if err := s.monitor(ctx, selections); err != nil {
 		return err
 	}
-	rows := library.Cache()
+	rows := s.library.Cache()
 	if rows == nil {
 		return client.ErrNotConnected
 	}
@@ -48,12 +78,37 @@ func (w *Watch) start(ctx context.Context, library client.Client) error {
 	return nil
 }
 
+func (s *session) monitor(ctx context.Context, selections []Selection) error {
+	tables := map[string]client.TableMonitor{}
+	for _, selection := range selections {
+		e, err := newEncoder(s.mapper, selection.Table)
+		if err != nil {
+			return err
+		}
+		anyOf := append(tables[e.table].Conditions, e.conditions(selection.AnyOf)...) //nolint:gocritic // stored below
+		if e.err != nil {
+			return e.err
+		}
+		tables[e.table] = client.TableMonitor{Table: e.table, Fields: columnsOf(selection.Table), Conditions: anyOf}
+	}
+	// Under monitor_cond_since the library would drop errors of its cache.
+	monitor := &client.Monitor{Method: ovsdb.ConditionalMonitorRPC, Tables: slices.Collect(maps.Values(tables))}
+	if _, err := s.library.Monitor(ctx, monitor); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
 func rowOf(pointer model.Model) Row { return reflect.ValueOf(pointer).Elem().Interface().(Row) }
 
 // keepWatching holds a connection until the client is closed.
 func (c *Client) keepWatching() {
-	for delay, interrupted := minRedial, false; ; delay, interrupted = min(2*delay, maxRedial), true {
-		ctx, cancel := context.WithTimeoutCause(c.closed, callTimeout, errSilent)
+	longest := maxNetworkRedial
+	if local(c.endpoints[0]) {
+		longest = maxRedial
+	}
+	for delay, interrupted := minRedial, false; ; delay, interrupted = min(2*delay, longest), true {
+		ctx, cancel := c.bounded(context.Background(), callTimeout)
 		s, err := c.connected(ctx)
 		cancel()
 		if err == nil {
@@ -70,7 +125,7 @@ func (c *Client) keepWatching() {
 		select {
 		case <-c.closed.Done():
 			return
-		case <-time.After(delay):
+		case <-time.After(delay/2 + rand.N(delay/2)):
 		}
 	}
 }
