@@ -46,6 +46,9 @@
 //		To reconfigure a peer, cp over its file and pass --load-all.
 //	ovs start, ovs stop, ovs restart
 //		Open vSwitch, whose database outlasts a stop. See [StartOVS].
+//	ovn start, ovn stop-southbound, ovn start-southbound
+//		OVN on that switch, which it starts if need be. The chassis is lab-chassis
+//		on the host lab; ovn-nbctl and ovn-sbctl need no flags. See [StartOVN].
 //	snapshot NAME, unchanged NAME
 //		Records the lab's state, and demands an equal one. See [Snapshot].
 //	stamp NAME, untouched NAME

@@ -40,11 +40,11 @@ func (o *OVS) Start() {
 	o.t.Helper()
 	o.server = startDaemon(o.t, "ovsdb-server", netns.Host,
 		exec.Command("ovsdb-server", ovsDatabase, "--remote=punix:"+ovsSocket, "--pidfile", "-vsyslog:off"))
-	o.server.await(vsctl("--no-wait", "init"))
+	o.server.await(succeeds("ovs-vsctl", "--no-wait", "init"))
 	o.vswitchd = startDaemon(o.t, "ovs-vswitchd", netns.Host,
 		exec.Command("ovs-vswitchd", "unix:"+ovsSocket, "--disable-system", "--pidfile", "-vsyslog:off"))
 	// ovs-vsctl waits for the switch only if it changes something.
-	o.vswitchd.await(vsctl("--timeout=2", "set", "Open_vSwitch", ".",
+	o.vswitchd.await(succeeds("ovs-vsctl", "--timeout=2", "set", "Open_vSwitch", ".",
 		"other_config:lab-switch-pid="+strconv.Itoa(o.vswitchd.cmd.Process.Pid)))
 }
 
@@ -60,11 +60,4 @@ func (o *OVS) Restart() {
 	o.t.Helper()
 	o.Stop()
 	o.Start()
-}
-
-func vsctl(args ...string) func() error {
-	return func() error {
-		_, err := output(netns.Host, append([]string{"ovs-vsctl"}, args...)...)
-		return err
-	}
 }

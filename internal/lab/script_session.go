@@ -23,6 +23,7 @@ type session struct {
 	snapshots map[string]string
 	stamps    map[string]string
 	ovs       *OVS
+	ovn       *OVN
 }
 
 func newSession(t testing.TB) *session {
@@ -65,6 +66,7 @@ func (s *session) commands() map[string]scriptCommand {
 		"flow":       plain(s.flow),
 		"capture":    plain(s.capture),
 		"ovs":        plain(s.openVSwitch),
+		"ovn":        plain(s.openVirtualNetwork),
 		"signal":     plain(s.signal),
 		"snapshot":   plain(func(args []string) { s.snapshots[s.name(args)] = Snapshot(s) }),
 		"unchanged":  plain(func(args []string) { Same(s, lookUp(s, "snapshot", s.snapshots, s.name(args)), Snapshot(s)) }),
