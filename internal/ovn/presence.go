@@ -1,0 +1,89 @@
+package ovn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/plumbline/plumbline/internal/ovsdb"
+)
+
+// Agent is a type of Neutron agent, with its keys in the external_ids of
+// Chassis_Private.
+type Agent struct{ Role, IDKey, CfgKey string }
+
+// VPN is the agent that Neutron lists as "VPN Agent".
+var VPN = Agent{Role: "vpn_agent", IDKey: "neutron:ovn-vpnagent-id", CfgKey: "neutron:ovn-vpnagent-sb-cfg"}
+
+// registration is one life of a chassis: the UUIDs of its two rows.
+type registration struct{ private, chassis string }
+
+// Announce tells Neutron that the agent is alive: it gives the chassis the
+// agent's id unless it has one, and echoes nb_cfg. It fails with [ErrNoChassis]
+// while there is nowhere to write. Call it at the start and at each
+// [Hints.Presence]. The first call always writes, a later one only if it must.
+//
+// Neutron takes note of an agent only when the echo changes while the id is
+// there. Keys that are already right prove nothing, since it may have dropped
+// the agent or marked it down with its chassis. So where the echo is right, but
+// not by our doing, it is moved and put back: upwards, which never reads as dead.
+func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent) (wrote bool, err error) {
+	s.follow(chassis.Name)
+	s.announcing.Lock()
+	defer s.announcing.Unlock()
+
+	row, nbCfg, err := s.presence(ctx, chassis.Name)
+	if err != nil {
+		return false, err
+	}
+	current := registration{row.UUID, *row.Chassis}
+	echoes := []int{nbCfg}
+	if echo, err := strconv.Atoi(row.ExternalIDs[agent.CfgKey]); err == nil && echo == nbCfg {
+		if row.ExternalIDs[agent.IDKey] != "" && s.announced[agent] == current {
+			return false, nil
+		}
+		echoes = []int{nbCfg + 1, nbCfg}
+	}
+	delete(s.announced, agent)
+	for _, echo := range echoes {
+		err := s.db.Transact(ctx, row.announcement(agent, chassis.AgentID(agent.Role), echo)...)
+		if errors.Is(err, ovsdb.ErrUnmet) { // The change that came between gives a hint.
+			return wrote, noChassis(chassis.Name)
+		} else if err != nil {
+			return wrote, fmt.Errorf("write to the Chassis_Private row of %s: %w", chassis.Name, err)
+		}
+		wrote = true
+	}
+	s.announced[agent] = current
+	return true, nil
+}
+
+// presence reads the private row of a registered chassis, and nb_cfg.
+func (s *Southbound) presence(ctx context.Context, name string) (row privateRow, nbCfg int, err error) {
+	var rows []privateRow
+	var globals []globalRow
+	switch err := s.db.Transact(ctx, ovsdb.Select(&rows, named(name)), ovsdb.Select(&globals)); {
+	case err != nil:
+		return row, 0, err
+	case len(rows) == 0 || rows[0].Chassis == nil: // Neutron would revive an agent that has no host.
+		return row, 0, noChassis(name)
+	case len(globals) == 0:
+		return row, 0, errors.New("the Southbound database has no SB_Global row: ovn-northd has not run yet")
+	}
+	return rows[0], globals[0].NbCfg, nil
+}
+
+// announcement changes single keys, since other agents share the map.
+func (row privateRow) announcement(agent Agent, id string, echo int) []ovsdb.Op {
+	this := ovsdb.Equal("_uuid", row.UUID)
+	replaced := []string{agent.CfgKey}
+	if old, there := row.ExternalIDs[agent.IDKey]; there && old == "" { // To Neutron that is no id.
+		replaced = append(replaced, agent.IDKey)
+	}
+	return []ovsdb.Op{
+		ovsdb.Require[privateRow](this, ovsdb.Equal("chassis", row.Chassis)),
+		ovsdb.Remove[privateRow]("external_ids", replaced, this),
+		ovsdb.Add[privateRow]("external_ids", map[string]string{agent.IDKey: id, agent.CfgKey: strconv.Itoa(echo)}, this),
+	}
+}

@@ -1,0 +1,71 @@
+package ovn
+
+import "github.com/plumbline/plumbline/internal/ovsdb"
+
+func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
+
+// The host's Open_vSwitch database.
+
+type switchRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (switchRow) Table() string { return "Open_vSwitch" }
+
+// The Southbound database.
+
+type globalRow struct {
+	UUID  string `ovsdb:"_uuid"`
+	NbCfg int    `ovsdb:"nb_cfg"`
+}
+
+func (globalRow) Table() string { return "SB_Global" }
+
+type chassisRow struct {
+	UUID     string `ovsdb:"_uuid"`
+	Name     string `ovsdb:"name"`
+	Hostname string `ovsdb:"hostname"`
+}
+
+func (chassisRow) Table() string { return "Chassis" }
+
+type privateRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	Name        string            `ovsdb:"name"`
+	Chassis     *string           `ovsdb:"chassis"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (privateRow) Table() string { return "Chassis_Private" }
+
+type bindingRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	LogicalPort string            `ovsdb:"logical_port"`
+	Datapath    string            `ovsdb:"datapath"` // with TunnelKey, an index
+	TunnelKey   int               `ovsdb:"tunnel_key"`
+	Chassis     *string           `ovsdb:"chassis"`
+	Options     map[string]string `ovsdb:"options"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (bindingRow) Table() string { return "Port_Binding" }
+
+// The Northbound database.
+
+type routerRow struct {
+	UUID         string   `ovsdb:"_uuid"`
+	Name         string   `ovsdb:"name"`
+	StaticRoutes []string `ovsdb:"static_routes"`
+}
+
+func (routerRow) Table() string { return "Logical_Router" }
+
+type routeRow struct {
+	UUID    string  `ovsdb:"_uuid"`
+	Prefix  string  `ovsdb:"ip_prefix"`
+	Nexthop string  `ovsdb:"nexthop"`
+	Policy  *string `ovsdb:"policy"`
+}
+
+func (routeRow) Table() string { return "Logical_Router_Static_Route" }
