@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/oslo/messaging"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -18,10 +19,11 @@ type ConfigPath = config.Path
 
 // Settings is what Neutron's configuration files tell a VPN agent.
 type Settings struct {
-	Host     string
-	Backend  string   // "strongswan" or "libreswan"
-	L3       bool     // the legacy flavour, whose gateways live in the L3 agent's namespaces
-	Database Database // zero if unset
+	Host      string
+	Backend   string // "strongswan" or "libreswan"
+	L3        bool   // the legacy flavour, whose gateways live in the L3 agent's namespaces
+	Messaging messaging.Config
+	Database  Database // zero if unset
 
 	OVS, Southbound, Northbound          string // endpoints, with commas; Northbound may be empty
 	OVSTLS, SouthboundTLS, NorthboundTLS model.TLS
@@ -44,6 +46,7 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 	r := &settingsReader{files: files}
 	s := Settings{
 		Host:            r.name(optHost),
+		Messaging:       r.messaging(),
 		Database:        readDatabase(files),
 		StateDir:        r.required(optConfigBaseDir),
 		StrictProposals: r.boolean(optStrictProposals),

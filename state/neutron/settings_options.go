@@ -14,6 +14,12 @@ var (
 	optConfigBaseDir   = declare("ipsec", "config_base_dir", "$state_path/ipsec")
 	optStrictProposals = declare("plumbline", "strict_proposals", "false")
 
+	optTransportURL   = declare(config.DefaultSection, "transport_url", "rabbit://")
+	optExchange       = declare(config.DefaultSection, "control_exchange", "neutron")
+	optCallTimeout    = declare(config.DefaultSection, "rpc_response_timeout", "60")
+	optMaxCallTimeout = declare(config.DefaultSection, "rpc_response_max_timeout", "600")
+	optPing           = declare(config.DefaultSection, "rpc_ping_enabled", "false")
+
 	optConnection           = declare("database", "connection", "")
 	optConnectionParameters = declare("database", "connection_parameters", "")
 	optSyncWait             = declare("database", "mysql_wsrep_sync_wait", "")
@@ -52,6 +58,7 @@ func declaredOptions() []config.Option {
 	options := []config.Option{
 		optHost, optStatePath, optUseVeth, optDebug, optLogFile, optLogDir, optDeviceDriver, optConfigBaseDir,
 		optStrictProposals, optConnection, optConnectionParameters, optSyncWait, optIntegrationBridge,
+		optTransportURL, optExchange, optCallTimeout, optMaxCallTimeout, optPing,
 	}
 	for _, remote := range []remoteOptions{optOVS, optSouthbound, optNorthbound} {
 		options = append(options, remote.endpoints, remote.certificate, remote.key, remote.ca)
@@ -59,5 +66,5 @@ func declaredOptions() []config.Option {
 	for _, limit := range optionLimits {
 		options = append(options, limit.option)
 	}
-	return options
+	return append(options, rabbitOptions()...)
 }
