@@ -71,7 +71,7 @@ func (e *expansion) replace(value Value, before, name string) (string, error) {
 func (c *Config) resolve(section, name string) (Value, bool) {
 	candidates := []Key{{section, name}, {DefaultSection, name}}
 	if other, option, ok := strings.Cut(name, "."); ok {
-		candidates = []Key{{normalSection(other), option}}
+		candidates = []Key{{strings.ToLower(other), option}} // which never finds [DEFAULT]
 	}
 	for _, key := range candidates {
 		if _, declared := c.options[key]; declared {
