@@ -46,10 +46,10 @@ func (l *Loop) phase(e *entry) Phase {
 	switch {
 	case e.paused:
 		return Paused
-	case e.spec.Compile == nil && l.collect:
-		return Deleting
-	case e.spec.Compile == nil:
+	case l.keeps(e):
 		return Kept
+	case e.spec.Compile == nil:
+		return Deleting
 	case e.settling():
 		return Pending
 	case e.last.has(Failed, Invalid, Conflict, Unknown):

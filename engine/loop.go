@@ -24,12 +24,15 @@ type Loop struct {
 	mu      sync.Mutex
 	entries map[string]*entry
 	collect bool
+	evicted []string
 	survey  error
 }
 
 // Report is the outcome of one pass of a [Loop].
 type Report struct {
 	Result
+	// Revision is that of the spec which the pass acted on.
+	Revision uint64
 	// Repair is set if the steps undid drift, rather than followed new intent.
 	Repair bool
 	// Slowed is set if drift keeps coming back, so that repairs are held back.
@@ -44,8 +47,8 @@ func (e *Engine) NewLoop(resync time.Duration, report func(Report)) *Loop {
 }
 
 // Declare replaces what is wanted. A scope that has marks and no spec is
-// removed if collect is set, and otherwise left alone.
-func (l *Loop) Declare(specs []Spec, collect bool) {
+// removed if collect is set or it is evicted, and otherwise left alone.
+func (l *Loop) Declare(specs []Spec, collect bool, evicted ...string) {
 	l.change(func(now time.Time) {
 		declared := map[string]Spec{}
 		for _, spec := range specs {
@@ -64,8 +67,13 @@ func (l *Loop) Declare(specs []Spec, collect bool) {
 			}
 			e.spec = spec
 		}
-		l.collect = collect
+		l.collect, l.evicted = collect, evicted
 	})
+}
+
+// keeps reports whether a scope is undeclared, and yet not to be removed.
+func (l *Loop) keeps(e *entry) bool {
+	return e.spec.Compile == nil && !l.collect && !slices.Contains(l.evicted, e.spec.Name)
 }
 
 // Wake asks for a pass over a scope, if the loop has one of that name.
@@ -168,7 +176,7 @@ func (l *Loop) next(ctx context.Context) (pass func(), wait time.Duration) {
 	var bestRank time.Time
 	wait = l.resync
 	for _, e := range l.entries {
-		if e.running != nil || e.paused || e.spec.Compile == nil && !l.collect {
+		if e.running != nil || e.paused || l.keeps(e) {
 			continue
 		}
 		if at, rank := e.due(l.resync); at.After(now) {
@@ -203,7 +211,7 @@ func (l *Loop) start(ctx context.Context, e *entry, now time.Time) func() {
 	}
 
 	return func() {
-		r := Report{Result: l.engine.pass(ctx, spec, t)}
+		r := Report{Result: l.engine.pass(ctx, spec, t), Revision: spec.Revision}
 		again := r.Tend(ctx)
 		r.Took = time.Since(now)
 		l.change(func(now time.Time) { l.record(e, &r, again, now) })

@@ -18,6 +18,8 @@ const (
 	Invalid  ProblemType = "invalid"  // only other intent can help
 	Unknown  ProblemType = "unknown"  // it could not be observed
 	Failed   ProblemType = "failed"   // a write went wrong
+
+	Inconsistent ProblemType = "inconsistent" // an audit's finding outside the host's resources
 )
 
 // Problem is one reason why a scope is not as it was declared.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -35,7 +36,6 @@ func addFileFlag(cmd *cobra.Command, path *string) {
 		}
 		return nil
 	}}, "file", "f", "the desired state: a file, a directory of *.yaml and *.yml, or - for standard input")
-	_ = cmd.MarkFlagRequired("file")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml")
 }
 
@@ -53,7 +53,17 @@ func addInstanceFlag(cmd *cobra.Command, instance *string, fallback, usage strin
 	})
 }
 
-const ownerUsage = "the owner to act as; each one sees only what it made"
+const (
+	ownerUsage      = "the owner to act as; each one sees only what it made"
+	inputOwnerUsage = ownerUsage + "; with Neutron's files it is " + cloudInstance
+)
+
+// addSoleInstanceFlag is for commands about what already runs. They need no flag
+// on a host that has only one instance.
+func addSoleInstanceFlag(cmd *cobra.Command, instance *string) {
+	addInstanceFlag(cmd, instance, "", "the owner to act as (default: the only one here, or else "+agent.DefaultInstance+")")
+	cmd.PreRun = func(*cobra.Command, []string) { *instance = cmp.Or(*instance, agent.SoleInstance()) }
+}
 
 func addOutputFlag(cmd *cobra.Command, format *string) { addFormatFlag(cmd, format, "output", "o") }
 

@@ -49,7 +49,7 @@ func logsCommand() *cobra.Command {
 			}
 		},
 	}
-	addInstanceFlag(cmd, &instance, agent.DefaultInstance, ownerUsage)
+	addSoleInstanceFlag(cmd, &instance)
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing as the log grows")
 	return cmd
 }

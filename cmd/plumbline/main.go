@@ -26,7 +26,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once, which is always safe.
 
-	err := rootCommand().ExecuteContext(ctx)
+	root := rootCommand()
+	root.SetArgs(arguments())
+	err := root.ExecuteContext(ctx)
 	if status, explained := errors.AsType[exitStatus](err); explained {
 		os.Exit(int(status))
 	} else if err != nil {

@@ -49,7 +49,7 @@ func daemonCommand(use, short string, args cobra.PositionalArgs) *cobra.Command 
 			return err
 		},
 	}
-	addInstanceFlag(cmd, &instance, agent.DefaultInstance, ownerUsage)
+	addSoleInstanceFlag(cmd, &instance)
 	return cmd
 }
 
@@ -85,7 +85,7 @@ func connectionCommand(verb, short string, done func(model.ConnectionStatus) boo
 			return err
 		},
 	}
-	addInstanceFlag(cmd, &instance, agent.DefaultInstance, ownerUsage)
+	addSoleInstanceFlag(cmd, &instance)
 	cmd.Flags().Var(&wait, "wait", "how long to wait for the result; 0 does not wait")
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 
 // oneShot is a run of reconcile or destroy.
 type oneShot struct {
+	input
 	instance, format string
 	dryRun, yes      bool
 	only             []string
@@ -26,8 +27,21 @@ type oneShot struct {
 	progress         progress
 }
 
-func (o *oneShot) addFlags(cmd *cobra.Command) {
-	addInstanceFlag(cmd, &o.instance, agent.DefaultInstance, ownerUsage)
+// job is what a one-shot run converges to.
+type job struct {
+	cloud bool
+	// load is called with the lock held, unless it is a dry run.
+	load func(context.Context) (model.Intent, error)
+	// after, if set, adds to the problems.
+	after func(context.Context, *agent.Agent, model.Intent, []engine.Result) []engine.Problem
+}
+
+func jobOf(intent model.Intent) job {
+	return job{load: func(context.Context) (model.Intent, error) { return intent, nil }}
+}
+
+func (o *oneShot) addRunFlags(cmd *cobra.Command, instanceUsage string) {
+	addInstanceFlag(cmd, &o.instance, agent.DefaultInstance, instanceUsage)
 	addOutputFlag(cmd, &o.format)
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the plan and write nothing; exit 2 if it has changes")
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "remove whole scopes without asking")
@@ -35,26 +49,32 @@ func (o *oneShot) addFlags(cmd *cobra.Command) {
 
 func reconcileCommand() *cobra.Command {
 	var o oneShot
-	var path string
 	cmd := &cobra.Command{
-		Use:   "reconcile -f FILE",
+		Use:   "reconcile (-f FILE | --config-file FILE...)",
 		Short: "Bring the host to the declared state once",
 		Long: `Bring the host to the declared state once, and leave its daemons running.
 
 The input is the instance's whole desired state: what the instance owns and the
 input no longer names is removed.`,
-		Example: "  plumbline reconcile -f site.yaml --dry-run\n  plumbline reconcile -f site.yaml --wait 30s",
-		Args:    cobra.NoArgs,
+		Example: `  plumbline reconcile -f site.yaml --dry-run
+  plumbline reconcile -f site.yaml --wait 30s
+  plumbline reconcile --config-file /etc/neutron/neutron.conf --config-file /etc/neutron/ovn_vpn_agent.ini --dry-run`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			intent, err := load(path, file.Options{})
+			if cloud, err := o.isCloud(cmd); err != nil {
+				return err
+			} else if cloud {
+				return o.runInCloud(cmd)
+			}
+			intent, err := load(o.path, file.Options{})
 			if err != nil {
 				return err
 			}
-			return o.run(cmd, intent)
+			return o.run(cmd, jobOf(intent))
 		},
 	}
-	addFileFlag(cmd, &path)
-	o.addFlags(cmd)
+	o.addCloudFlags(cmd)
+	o.addRunFlags(cmd, inputOwnerUsage)
 	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection to work")
 	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME or namespace/NAME (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
@@ -67,13 +87,13 @@ func destroyCommand() *cobra.Command {
 		Use:   "destroy",
 		Short: "Remove all that an instance owns on this host",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return o.run(cmd, model.Intent{}) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return o.run(cmd, jobOf(model.Intent{})) },
 	}
-	o.addFlags(cmd)
+	o.addRunFlags(cmd, ownerUsage)
 	return cmd
 }
 
-func (o *oneShot) run(cmd *cobra.Command, intent model.Intent) error {
+func (o *oneShot) run(cmd *cobra.Command, j job) error {
 	if err := needRoot(cmd); err != nil {
 		return err
 	}
@@ -83,9 +103,9 @@ func (o *oneShot) run(cmd *cobra.Command, intent model.Intent) error {
 	for i, name := range o.only {
 		o.only[i] = scopeNamed(name)
 	}
-	a := agent.New(o.instance)
+	a := o.newAgent(cmd, &o.instance, j.cloud)
 	defer a.Close()
-	results, err := o.converge(cmd.Context(), a, intent)
+	intent, results, err := o.converge(cmd.Context(), a, j)
 	if err == nil && o.wait > 0 {
 		o.progress.show("waiting up to %s for the connections", &o.wait)
 		a.Await(cmd.Context(), results, time.Duration(o.wait))
@@ -94,6 +114,12 @@ func (o *oneShot) run(cmd *cobra.Command, intent model.Intent) error {
 		return err
 	}
 
+	if j.after != nil {
+		for _, problem := range j.after(cmd.Context(), a, intent, results) {
+			results = append(results, engine.Result{Scope: problem.Scope, Problems: []engine.Problem{problem}})
+		}
+		slices.SortStableFunc(results, func(a, b engine.Result) int { return strings.Compare(a.Scope, b.Scope) })
+	}
 	plan := engine.PlanOf(results)
 	switch err := printPlan(plan, o.format, !o.dryRun); {
 	case err != nil:
@@ -106,35 +132,41 @@ func (o *oneShot) run(cmd *cobra.Command, intent model.Intent) error {
 	return nil
 }
 
-func (o *oneShot) converge(ctx context.Context, a *agent.Agent, intent model.Intent) ([]engine.Result, error) {
-	options := engine.Options{DryRun: o.dryRun, Only: o.only, Progress: o.progress.scopeDone}
-	if o.dryRun {
-		return a.Converge(ctx, intent, options)
+func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.Intent, []engine.Result, error) {
+	if !o.dryRun {
+		lock, err := agent.Acquire(ctx, o.instance, func(holder agent.Holder) {
+			fmt.Fprintf(os.Stderr, "Waiting for %s, which holds the lock of instance %s.\n", holder, o.instance)
+		})
+		if err != nil {
+			return model.Intent{}, nil, err
+		}
+		defer lock.Release()
 	}
-	lock, err := agent.Acquire(ctx, o.instance, func(holder agent.Holder) {
-		fmt.Fprintf(os.Stderr, "Waiting for %s, which holds the lock of instance %s.\n", holder, o.instance)
-	})
+	intent, err := j.load(ctx)
+	if err == nil {
+		err = o.confirm(ctx, a, intent)
+	}
 	if err != nil {
-		return nil, err
+		return intent, nil, err
 	}
-	defer lock.Release()
-
-	if err := o.confirm(ctx, a, intent); err != nil {
-		return nil, err
-	}
-	results, err := a.Converge(ctx, intent, options)
-	if o.wait == 0 {
+	audit := j.cloud && o.dryRun && !o.adopt
+	results, err := a.Converge(ctx, intent, engine.Options{DryRun: o.dryRun, Audit: audit, Only: o.only, Progress: o.progress.scopeDone})
+	if !o.dryRun && o.wait == 0 {
 		agent.Settle(ctx, results)
 	}
-	return results, err
+	return intent, results, err
+}
+
+func (o *oneShot) concerns(scope string) bool {
+	return len(o.only) == 0 || slices.Contains(o.only, scope)
 }
 
 // confirm shows the plan and asks, if a whole scope would go and someone is there to ask.
 func (o *oneShot) confirm(ctx context.Context, a *agent.Agent, intent model.Intent) error {
-	if o.yes || !isTerminal(os.Stdin) {
+	if o.yes || o.dryRun || !isTerminal(os.Stdin) {
 		return nil
 	}
-	doomed := slices.DeleteFunc(a.Orphans(ctx, intent), func(scope string) bool { return len(o.only) > 0 && !slices.Contains(o.only, scope) })
+	doomed := slices.DeleteFunc(a.Orphans(ctx, intent), func(scope string) bool { return !o.concerns(scope) })
 	if len(doomed) == 0 {
 		return nil
 	}

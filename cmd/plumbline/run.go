@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -12,54 +11,80 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/neutron"
 )
 
+// daemonRun is a run of run.
+type daemonRun struct {
+	input
+	logging           logging
+	instance, metrics string
+	resync            duration
+}
+
 func runCommand() *cobra.Command {
-	var o agent.RunOptions
-	var instance, logFormat string
-	var level slog.Level
-	resync := duration(time.Minute)
+	d := daemonRun{resync: duration(time.Minute)}
 	cmd := &cobra.Command{
-		Use:   "run -f FILE",
+		Use:   "run (-f FILE | --config-file FILE...)",
 		Short: "Keep the host converged, in the foreground",
-		Long: `Keep the host converged, in the foreground: follow the file, and repair drift
-as it happens. SIGHUP reads the file again.
+		Long: `Keep the host converged, in the foreground: follow the file or Neutron, and
+repair drift as it happens. SIGHUP reads the desired state again.
 
 Stopping tears nothing down, and starting adopts what is running.`,
-		Example: "  plumbline run -f /etc/plumbline --metrics 127.0.0.1:9712",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := needRoot(cmd); err != nil {
-				return err
-			}
-			if o.Resync = time.Duration(resync); o.Resync < 100*time.Millisecond {
-				return errors.New("--resync must be 100ms or more")
-			}
-			reload := make(chan os.Signal, 1)
-			signal.Notify(reload, syscall.SIGHUP)
-			// A reader of the log that goes away must not take the daemon along.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			o.Reload, o.Log = reload, newLogger(logFormat, level)
-			o.Version, _, _ = strings.Cut(version(), " ")
-
-			a := agent.New(instance)
-			defer a.Close()
-			return a.Run(cmd.Context(), o)
-		},
+		Example: `  plumbline run -f /etc/plumbline --metrics 127.0.0.1:9712
+  plumbline run --config-file /etc/neutron/neutron.conf --config-file /etc/neutron/ovn_vpn_agent.ini --adopt`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
 	}
-	addFileFlag(cmd, &o.Path)
-	addInstanceFlag(cmd, &instance, agent.DefaultInstance, ownerUsage)
-	addFormatFlag(cmd, &logFormat, "log-format", "")
-	cmd.Flags().Var(&resync, "resync", "how often each scope is checked although no event asks for it")
-	cmd.Flags().StringVar(&o.Metrics, "metrics", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9712")
-	cmd.Flags().TextVar(&level, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
+	d.addCloudFlags(cmd)
+	d.logging.addFlags(cmd)
+	addInstanceFlag(cmd, &d.instance, agent.DefaultInstance, inputOwnerUsage)
+	cmd.Flags().Var(&d.resync, "resync", "how often each scope is checked although no event asks for it")
+	cmd.Flags().StringVar(&d.metrics, "metrics", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9712")
 	return cmd
 }
 
-func newLogger(format string, level slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if format == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+func (d *daemonRun) run(cmd *cobra.Command) error {
+	cloud, err := d.isCloud(cmd)
+	if err != nil {
+		return err
+	} else if err := needRoot(cmd); err != nil {
+		return err
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	reload := make(chan os.Signal, 1)
+	o := agent.RunOptions{
+		Source: file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}},
+		Reload: reload, Resync: time.Duration(d.resync), Metrics: d.metrics,
+	}
+	if o.Version, _, _ = strings.Cut(version(), " "); o.Resync < 100*time.Millisecond {
+		return errors.New("--resync must be 100ms or more")
+	}
+
+	var settings neutron.Settings
+	if cloud {
+		if settings, err = d.settings(); err != nil {
+			return err
+		}
+	}
+	if o.Log, err = d.logging.open(cmd, settings); err != nil {
+		return err
+	}
+	if cloud {
+		source, err := d.openCloud(settings, false, o.Log)
+		if err != nil {
+			return err
+		}
+		defer source.Close()
+		if o.Source = source; source.ReportsStatus() {
+			o.Report = source.Report
+		}
+	}
+
+	signal.Notify(reload, syscall.SIGHUP)
+	// A reader of the log that goes away must not take the daemon along.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	a := d.newAgent(cmd, &d.instance, cloud)
+	defer a.Close()
+	return a.Run(cmd.Context(), o)
 }

@@ -74,7 +74,7 @@ func statusText(status agent.Status) string {
 	var out strings.Builder
 	for _, instance := range slices.Sorted(maps.Keys(status.Daemons)) {
 		daemon := status.Daemons[instance]
-		fmt.Fprintf(&out, "daemon  pid %d, instance %s, file %s\n\n", daemon.PID, instance, daemon.File)
+		fmt.Fprintf(&out, "daemon  pid %d, instance %s, %s\n\n", daemon.PID, instance, daemon.Source)
 	}
 	for _, name := range slices.Sorted(maps.Keys(status.VPNs)) {
 		writeVPN(&out, name, status.VPNs[name])
@@ -94,6 +94,14 @@ func statusText(status agent.Status) string {
 		return "Nothing is running here.\n"
 	}
 	return out.String()
+}
+
+// labelled quotes the label, which is a tenant's text on an operator's terminal.
+func labelled(name, label string) string {
+	if label == "" {
+		return name
+	}
+	return fmt.Sprintf("%s %q", name, label)
 }
 
 func ownedBy(instance string) string {
@@ -117,11 +125,11 @@ func writeVPN(out *strings.Builder, name string, vpn model.VPNStatus) {
 	if vpn.ESP != "" {
 		details = append(details, vpn.ESP+" ESP")
 	}
-	writeHeading(out, model.VPNScope(name), vpn.Status, vpn.Reason, details)
+	writeHeading(out, labelled(model.VPNScope(name), vpn.Label), vpn.Status, vpn.Reason, details)
 
 	for _, name := range slices.Sorted(maps.Keys(vpn.Connections)) {
 		conn := vpn.Connections[name]
-		writeHeading(out, "  "+name, conn.Status, conn.Reason, []string{"peer " + conn.Peer})
+		writeHeading(out, "  "+labelled(name, conn.Label), conn.Status, conn.Reason, []string{"peer " + conn.Peer})
 		if ike := conn.IKE; ike != nil {
 			fmt.Fprintf(out, "    IKEv%d  %s, rekey in %s\n", ike.Version, ike.Algorithms, time.Duration(ike.RekeyIn)*time.Second)
 		}

@@ -11,13 +11,18 @@ import (
 )
 
 func validateCommand() *cobra.Command {
-	var path string
+	var in input
 	cmd := &cobra.Command{
-		Use:   "validate -f FILE",
+		Use:   "validate (-f FILE | --config-file FILE...)",
 		Short: "Check a file, without root and without touching anything",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			intent, err := load(path, file.Options{SkipUnreadableKeys: true})
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cloud, err := in.isCloud(cmd); err != nil {
+				return err
+			} else if cloud {
+				return validateSettings(in)
+			}
+			intent, err := load(in.path, file.Options{SkipUnreadableKeys: true})
 			if err != nil {
 				return err
 			}
@@ -30,8 +35,16 @@ func validateCommand() *cobra.Command {
 			return err
 		},
 	}
-	addFileFlag(cmd, &path)
+	in.addFlags(cmd)
 	return cmd
+}
+
+func validateSettings(in input) error {
+	settings, err := in.settings()
+	if err == nil {
+		_, err = fmt.Printf("Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", settings.Host, settings.Backend, settings.OVS, settings.Southbound)
+	}
+	return err
 }
 
 // load prints each fault on a line of its own, in the form that editors follow.

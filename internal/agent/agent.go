@@ -4,6 +4,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/network"
@@ -27,6 +28,9 @@ const DefaultInstance = "default"
 
 // Agent acts for one instance on this host.
 type Agent struct {
+	// Adopts lets it take over the stock agent's gateways. Set it before any use.
+	Adopts bool
+
 	instance   string
 	engine     *engine.Engine
 	switches   *ovsport.Switches
@@ -80,9 +84,13 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 	for _, vpn := range intent.VPNs {
 		specs = append(specs, engine.Spec{
 			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace)},
+			Adopts:   a.Adopts,
 			Inherits: []engine.Key{namespace.LeaseKey(vpn.Netns())},
 			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.ike.Compile(ctx, host, vpn) },
 		})
+	}
+	for scope, why := range intent.Unknown {
+		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
 	}
 	return specs
 }

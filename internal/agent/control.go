@@ -130,7 +130,7 @@ func (d *daemon) setDown(o Order, down bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.intake.acting == nil {
-		return errors.New("the daemon has no valid file yet")
+		return errors.New("the daemon has no valid intent yet")
 	}
 	vpn, declared := vpnsByScope(*d.intake.acting)[o.Scope]
 	i := slices.IndexFunc(vpn.Connections, func(c model.Connection) bool { return c.Name == o.Connection })
@@ -142,7 +142,7 @@ func (d *daemon) setDown(o Order, down bool) error {
 	case d.loop.Standings()[o.Scope].Phase == engine.Paused:
 		return fmt.Errorf("%s is paused: resume it first", o.Scope)
 	case !down && !vpn.Connections[i].AdminStateUp:
-		return fmt.Errorf("the file disables %s: set admin_state_up there", o.Connection)
+		return fmt.Errorf("%s is disabled: set its admin_state_up", o.Connection)
 	}
 	if id := (connectionID{vpn.Name, o.Connection}); down {
 		d.downed[id] = true

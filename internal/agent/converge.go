@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -36,7 +35,7 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 
 	results, err := a.engine.Converge(ctx, specs, o)
 	if o.DryRun && daemonOf(a.instance) != nil {
-		a.keepWhatPersists(ctx, specs, results)
+		a.keepWhatPersists(ctx, specs, o.Audit, results)
 	}
 	if err == nil && !o.DryRun && len(o.Only) == 0 {
 		err = a.dropNotes(func(scope string) bool {
@@ -53,17 +52,17 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 
 // keepWhatPersists looks again at the scopes that differ, because a daemon may
 // have been in the middle of mending them.
-func (a *Agent) keepWhatPersists(ctx context.Context, specs []engine.Spec, results []engine.Result) {
+func (a *Agent) keepWhatPersists(ctx context.Context, specs []engine.Spec, audit bool, results []engine.Result) {
 	differing := map[string]int{}
 	for i, r := range results {
 		if len(r.Steps)+len(r.Problems) > 0 {
 			differing[r.Scope] = i
 		}
 	}
-	if len(differing) == 0 || !wait.For(ctx, 400*time.Millisecond) {
+	if len(differing) == 0 || !wait.For(ctx, secondLookAfter) {
 		return
 	}
-	again, _ := a.engine.Converge(ctx, specs, engine.Options{DryRun: true, Only: slices.Collect(maps.Keys(differing))})
+	again, _ := a.engine.Converge(ctx, specs, engine.Options{DryRun: true, Audit: audit, Only: slices.Collect(maps.Keys(differing))})
 	for _, i := range differing {
 		results[i] = engine.Result{Scope: results[i].Scope} // as for an orphan that has gone since
 	}

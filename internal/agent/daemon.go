@@ -13,13 +13,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
 
 // RunOptions says what a daemon keeps the host to, and how it can be watched.
 type RunOptions struct {
-	Path    string
+	Source  Source
+	Report  Report // may be nil
 	Reload  <-chan os.Signal
 	Resync  time.Duration
 	Metrics string // an address to listen on, or empty
@@ -80,11 +80,11 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 	}
 	defer d.hints.stop()
 
-	d.log.Info("started", "version", o.Version, "instance", a.instance, "file", o.Path)
+	d.log.Info("started", "version", o.Version, "instance", a.instance, "source", o.Source.String())
 	d.loop.Survey(ctx)
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return lock.guard(ctx) })
-	parts.Go(func() error { return file.Watch(ctx, o.Path, file.Options{Stdin: os.Stdin}, o.Reload, d.take) })
+	parts.Go(func() error { return o.Source.Watch(ctx, o.Reload, d.take) })
 	parts.Go(func() error { return servers.serve(ctx) })
 	parts.Go(func() error { return d.notifySystemd(ctx) })
 	parts.Go(func() error {
@@ -107,7 +107,7 @@ func newDaemon(a *Agent, o RunOptions) *daemon {
 }
 
 // take is given each reading of the source.
-func (d *daemon) take(r file.Reading) {
+func (d *daemon) take(r model.Reading) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.journal.source(r, d.intake.latest)
@@ -159,6 +159,9 @@ func (d *daemon) declare() {
 	for scope, vpn := range d.vpns {
 		intents[scope] = []any{vpn, intent.OVS}
 	}
+	for scope, why := range intent.Unknown {
+		intents[scope] = why
+	}
 
 	ordered := map[string]bool{} // An operator's down is meant, whatever the file may lack.
 	for id := range d.downed {
@@ -176,7 +179,7 @@ func (d *daemon) declare() {
 	}
 	d.declared = declared
 	d.hints.index(intent)
-	d.loop.Declare(specs, d.intake.collect)
+	d.loop.Declare(specs, d.intake.collect, d.intake.latest.Moved...)
 	if d.intake.collect {
 		standings := d.loop.Standings()
 		_ = d.dropNotes(func(scope string) bool { return standings[scope].Phase == "" }) // They are advisory.
@@ -207,7 +210,7 @@ func (d *daemon) withDowned(intent model.Intent) model.Intent {
 // report is given the outcome of each pass.
 func (d *daemon) report(r engine.Report) {
 	d.mu.Lock()
-	vpns := d.vpns
+	vpns, current := d.vpns, d.declared[r.Scope].revision == r.Revision
 	d.mu.Unlock()
 
 	d.hints.follow(r.Result)
@@ -215,6 +218,9 @@ func (d *daemon) report(r engine.Report) {
 	d.metrics.pass(r)
 	if err := d.leaveNote(r.Result, vpns); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
+	}
+	if vpn, isVPN := vpns[r.Scope]; isVPN && current && d.options.Report != nil {
+		d.options.Report(vpn.Name, d.vpnStatus(context.Background(), r.Scope))
 	}
 	if r.Orphan {
 		d.ike.Forget(r.Scope)

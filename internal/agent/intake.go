@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -21,7 +20,7 @@ const (
 // intake decides how much of each reading the daemon acts on. It is pure: the
 // caller brings the time.
 type intake struct {
-	latest file.Reading
+	latest model.Reading
 	// acting is the last good intent; nil until there is any.
 	acting *model.Intent
 	// vouched is set once acting goes back to a valid reading that a second one
@@ -42,6 +41,16 @@ type Hold struct {
 
 // consider acts on the latest reading, given the scopes that the host has.
 func (in *intake) consider(present []string, now time.Time) {
+	moved := func(scope string) bool { return slices.Contains(in.latest.Moved, scope) }
+	in.weigh(slices.DeleteFunc(slices.Clone(present), moved), now)
+	if in.acting != nil {
+		staying := *in.acting
+		staying.VPNs = slices.DeleteFunc(slices.Clone(staying.VPNs), func(vpn model.VPN) bool { return moved(model.VPNScope(vpn.Name)) })
+		in.acting = &staying
+	}
+}
+
+func (in *intake) weigh(present []string, now time.Time) {
 	next, hold := in.latest.Intent, in.hold
 	in.collect, in.hold = false, nil
 	if in.latest.Err != nil {
@@ -59,6 +68,9 @@ func (in *intake) consider(present []string, now time.Time) {
 		if in.hold = hold; hold == nil || !slices.Equal(hold.Scopes, lost) {
 			in.hold = &Hold{Scopes: lost, Until: now.Add(holdFor)}
 		}
+		if in.latest.Independent && in.latest.Confirmed {
+			in.acting, in.vouched = in.withHeld(next), true
+		}
 	case in.latest.Confirmed:
 		in.acting, in.collect, in.vouched = &next, true, true
 		in.released = slices.DeleteFunc(in.released, func(scope string) bool { return !slices.Contains(lost, scope) })
@@ -73,6 +85,15 @@ func (in *intake) consider(present []string, now time.Time) {
 // release lets the held change through at the next [intake.consider].
 func (in *intake) release() {
 	in.released, in.hold = in.hold.Scopes, nil
+}
+
+// withHeld follows the intent in all but the removal of whole scopes.
+func (in *intake) withHeld(next model.Intent) *model.Intent {
+	if in.acting != nil {
+		held := slices.DeleteFunc(slices.Clone(in.acting.VPNs), func(vpn model.VPN) bool { return !slices.Contains(in.hold.Scopes, model.VPNScope(vpn.Name)) })
+		next.VPNs = slices.Concat(next.VPNs, held)
+	}
+	return &next
 }
 
 // withLastGood takes from a partly valid intent the edits that remove nothing.
@@ -132,6 +153,9 @@ func partsOf(intent model.Intent) map[string][]string {
 		for _, route := range routes {
 			add(scope, "route", route.To)
 		}
+	}
+	for scope := range intent.Unknown {
+		add(scope, "scope", scope)
 	}
 	for _, bridge := range intent.Bridges {
 		add(model.HostScope, "bridge", bridge.Name)

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -35,17 +34,17 @@ func scopesOf(text string) []string {
 	return scopes
 }
 
-func once(text string) file.Reading {
-	return file.Reading{Result: file.Result{Intent: sketch(text), Usable: true}}
+func once(text string) model.Reading {
+	return model.Reading{Intent: sketch(text), Usable: true}
 }
 
-func twice(text string) file.Reading {
+func twice(text string) model.Reading {
 	r := once(text)
 	r.Confirmed = true
 	return r
 }
 
-func partly(valid, invalid string) file.Reading {
+func partly(valid, invalid string) model.Reading {
 	r := twice(valid)
 	r.Err, r.Invalid = errors.New("a fault"), scopesOf(invalid)
 	return r
@@ -55,7 +54,7 @@ func TestHowMuchOfAReadingIsActedOn(t *testing.T) {
 	const nine = "a b c d e f g h i"
 	for name, c := range map[string]struct {
 		last          string
-		reading       file.Reading
+		reading       model.Reading
 		acting        string
 		collect, held bool
 	}{
@@ -63,7 +62,7 @@ func TestHowMuchOfAReadingIsActedOn(t *testing.T) {
 		"one read removes no scope":            {last: "a b", reading: once("a@2"), acting: "a b"},
 		"one read removes no connection":       {last: "a:xy", reading: once("a:x"), acting: "a:xy"},
 		"two reads do":                         {last: "a:xy b", reading: twice("a:x"), acting: "a:x", collect: true},
-		"an unreadable file changes nothing":   {last: "a b", reading: file.Reading{Err: errors.New("syntax"), Confirmed: true}, acting: "a b"},
+		"an unreadable file changes nothing":   {last: "a b", reading: model.Reading{Err: errors.New("syntax"), Confirmed: true}, acting: "a b"},
 		"an invalid VPN keeps its last state":  {last: "a b", reading: partly("b@2 c", "a"), acting: "a b@2 c"},
 		"and meanwhile nothing is removed":     {last: "a b:xy c", reading: partly("b:x", "a"), acting: "a b:xy c"},
 		"nor is a rename half done":            {last: "a b", reading: partly("renamed", "a"), acting: "a b"},

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 // journal writes the daemon's log. It tells what changes, once, so that a host
@@ -28,18 +28,18 @@ type troubles struct {
 
 func newJournal(log *slog.Logger) *journal { return &journal{log: log, told: map[string]troubles{}} }
 
-func (j *journal) source(now, before file.Reading) {
+func (j *journal) source(now, before model.Reading) {
 	switch {
 	case now.Err != nil && (before.Err == nil || before.Err.Error() != now.Err.Error()):
 		for _, fault := range strings.Split(now.Err.Error(), "\n") {
-			j.log.Error("the file is invalid: its last good state is kept, and nothing is removed", "error", fault)
+			j.log.Error("the source is unusable: its last good state is kept, and nothing is removed", "error", fault)
 		}
 	case now.Err == nil && before.Err != nil:
-		j.log.Info("the file is valid again")
+		j.log.Info("the source is usable again")
 	}
 	for _, warning := range now.Warnings {
 		if !slices.Contains(before.Warnings, warning) {
-			j.log.Warn("the file may not mean what it says", "warning", warning.Error())
+			j.log.Warn("the source needs attention", "warning", warning)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func acquire(ctx context.Context, instance string, length int64, waiting func(Ho
 		case lock != nil:
 			return lock, nil
 		case holder != nil && holder.Daemon:
-			return nil, fmt.Errorf("%s holds the lock of instance %s for as long as it runs: change its file, or stop it first", holder, instance)
+			return nil, fmt.Errorf("%s holds the lock of instance %s for as long as it runs: change its input, or stop it first", holder, instance)
 		}
 		if holder != nil && !told {
 			waiting(*holder)

@@ -15,12 +15,12 @@ import (
 
 // DaemonStatus is what only a running daemon knows.
 type DaemonStatus struct {
-	PID  int    `json:"pid"`
-	File string `json:"file,omitempty"`
-	// FileError is why the file is not being followed in full, and since when.
-	FileError  string    `json:"file_error,omitempty"`
-	StaleSince time.Time `json:"stale_since,omitzero"`
-	Held       *Hold     `json:"held,omitempty"`
+	PID    int    `json:"pid"`
+	Source string `json:"source,omitempty"`
+	// SourceError is why the source is not being followed in full, and since when.
+	SourceError string    `json:"source_error,omitempty"`
+	StaleSince  time.Time `json:"stale_since,omitzero"`
+	Held        *Hold     `json:"held,omitempty"`
 	// Down lists, as VPN/CONNECTION, what an operator has taken down.
 	Down        []string                   `json:"down,omitempty"`
 	Scopes      map[string]engine.Standing `json:"scopes,omitempty"`
@@ -35,9 +35,9 @@ func (h Hold) message() string {
 func (d *daemon) status() DaemonStatus {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s := DaemonStatus{File: d.options.Path, StaleSince: d.staleSince, Held: d.intake.hold, Scopes: d.loop.Standings()}
+	s := DaemonStatus{Source: d.options.Source.String(), StaleSince: d.staleSince, Held: d.intake.hold, Scopes: d.loop.Standings()}
 	if err := d.intake.latest.Err; err != nil {
-		s.FileError = err.Error()
+		s.SourceError = err.Error()
 	}
 	if err := d.loop.SurveyError(); err != nil {
 		s.SurveyError = err.Error()
@@ -58,7 +58,7 @@ func (d *daemon) ready() error {
 	switch {
 	case d.wasReady:
 	case d.intake.acting == nil:
-		return errors.New("no valid file has been read")
+		return errors.New("no valid intent has been read")
 	case slices.ContainsFunc(slices.Collect(maps.Values(d.loop.Standings())), pending):
 		return errors.New("not every scope has had its first pass")
 	}
@@ -84,7 +84,7 @@ func addDaemonStatus(ctx context.Context, instance string, status *Status) {
 	s.PID = holder.PID
 	status.Daemons[instance] = s
 
-	for fault := range strings.Lines(s.FileError) {
+	for fault := range strings.Lines(s.SourceError) {
 		problem(engine.Invalid, model.HostScope, "the last good state is kept: "+strings.TrimSpace(fault))
 	}
 	if s.Held != nil {
@@ -102,7 +102,7 @@ func addDaemonStatus(ctx context.Context, instance string, status *Status) {
 	}
 }
 
-// explainDowned tells an operator's down from admin_state_up in the file.
+// explainDowned tells an operator's down from admin_state_up in the intent.
 func explainDowned(name string, vpn model.VPNStatus, daemon DaemonStatus) model.VPNStatus {
 	for connection, status := range vpn.Connections {
 		if id := name + "/" + connection; status.Cause == model.CauseDisabled && slices.Contains(daemon.Down, id) {

@@ -69,6 +69,14 @@ func Instances() ([]string, error) {
 	return sortedSet(append(names, DefaultInstance)), err
 }
 
+// SoleInstance is the only instance that has left anything here, or else the default one.
+func SoleInstance() string {
+	if names, _ := rundir.List(rundir.Root); len(names) == 1 {
+		return names[0]
+	}
+	return DefaultInstance
+}
+
 // StatusOf asks the host how the instances are doing. It writes nothing.
 func StatusOf(ctx context.Context, instances []string) (Status, error) {
 	status := newStatus()

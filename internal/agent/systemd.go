@@ -19,8 +19,8 @@ func (d *daemon) notifySystemd(ctx context.Context) error {
 		return err
 	}
 
-	// A bad file does not fail the start: the daemon waits for it to be mended.
-	for pause := 10 * time.Millisecond; d.ready() != nil && d.status().FileError == ""; pause = min(2*pause, time.Second) {
+	// An unusable source does not fail the start: the daemon waits for it to be mended.
+	for pause := 10 * time.Millisecond; d.ready() != nil && d.status().SourceError == ""; pause = min(2*pause, time.Second) {
 		notify("EXTEND_TIMEOUT_USEC=60000000")
 		if !wait.For(ctx, pause) {
 			return nil

@@ -11,6 +11,8 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/state/model"
 )
 
 const (
@@ -25,26 +27,35 @@ const (
 	writerPatience = 2 * time.Second
 )
 
-// Reading is the outcome of one [Load] by [Watch].
-type Reading struct {
-	Result
-	Err error
-	// Confirmed means that an earlier read found the same, and that nothing
-	// has been written since. Only then is an absence meant.
-	Confirmed bool
+// Source is a file or a directory that a daemon follows.
+type Source struct {
+	Path    string
+	Options Options
 }
 
-// Watch loads path now, whenever it or a key file changes, and at each signal
-// on reload, until ctx ends. Standard input and pipes are read once.
-func Watch(ctx context.Context, path string, options Options, reload <-chan os.Signal, deliver func(Reading)) error {
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		result, err := Load(path, options)
+func (s Source) String() string { return "file " + s.Path }
+
+// Watch loads the path now, whenever it or a key file changes, and at each
+// signal on reload, until ctx ends. A reading is confirmed if an earlier one
+// found the same, and nothing has been written since. Standard input and pipes
+// are read once.
+func (s Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
+	if info, err := os.Stat(s.Path); s.Path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		result, err := Load(s.Path, s.Options)
 		if err == nil {
-			deliver(Reading{Result: result, Confirmed: true})
+			deliver(result.reading(nil, true))
 		}
 		return err
 	}
-	return (&watch{path: path, options: options, pollEvery: pollEvery, deliver: deliver}).run(ctx, reload)
+	return (&watch{path: s.Path, options: s.Options, pollEvery: pollEvery, deliver: deliver}).run(ctx, reload)
+}
+
+func (r Result) reading(err error, confirmed bool) model.Reading {
+	reading := model.Reading{Intent: r.Intent, Err: err, Usable: r.Usable, Invalid: r.Invalid, Confirmed: confirmed}
+	for _, warning := range r.Warnings {
+		reading.Warnings = append(reading.Warnings, warning.Error())
+	}
+	return reading
 }
 
 func (w *watch) run(ctx context.Context, reload <-chan os.Signal) error {
@@ -84,7 +95,7 @@ type watch struct {
 	options   Options
 	pollEvery time.Duration
 	notifier  *fsnotify.Watcher
-	deliver   func(Reading)
+	deliver   func(model.Reading)
 
 	inputs       []string
 	followed     trail
@@ -128,7 +139,7 @@ func (w *watch) check(now time.Time) time.Duration {
 	}
 	same = same && failure == w.failure
 	if !same || !w.confirmed {
-		w.deliver(Reading{Result: result, Err: err, Confirmed: same})
+		w.deliver(result.reading(err, same))
 	}
 	w.versions, w.failure, w.readAt, w.confirmed = before, failure, now, same
 	return w.untilNextRead(now)
@@ -157,7 +168,7 @@ func (w *watch) awaitWriter(now time.Time) bool {
 		w.writingSince = now
 	case now.Sub(w.writingSince) > writerPatience && !w.complained:
 		w.complained, w.versions = true, nil
-		w.deliver(Reading{Err: Fault{File: w.inputs[i], Message: "another process has it open for writing, and it is read only once that is done"}})
+		w.deliver(model.Reading{Err: Fault{File: w.inputs[i], Message: "another process has it open for writing, and it is read only once that is done"}})
 	}
 	return true
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 // watched is a running Watch in a directory of its own.
@@ -19,12 +20,12 @@ type watched struct {
 	t        *testing.T
 	dir      string
 	reload   chan os.Signal
-	readings chan file.Reading
+	readings chan model.Reading
 }
 
 func newWatched(t *testing.T) *watched {
 	t.Parallel()
-	return &watched{t, t.TempDir(), make(chan os.Signal), make(chan file.Reading, 1000)}
+	return &watched{t, t.TempDir(), make(chan os.Signal), make(chan model.Reading, 1000)}
 }
 
 // start polls so rarely that only events can pass a test.
@@ -34,7 +35,7 @@ func (w *watched) startPolling(path string, every time.Duration) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := file.WatchPolling(ctx, w.dir+"/"+path, every, w.reload, func(r file.Reading) { w.readings <- r }); err != nil {
+		if err := file.WatchPolling(ctx, w.dir+"/"+path, every, w.reload, func(r model.Reading) { w.readings <- r }); err != nil {
 			w.t.Error(err)
 		}
 	})
@@ -71,7 +72,7 @@ func declaring(namespaces ...string) string {
 }
 
 // gist is a reading's error, or its namespaces and keys.
-func gist(r file.Reading) string {
+func gist(r model.Reading) string {
 	if r.Err != nil {
 		return "error: " + r.Err.Error()
 	}
@@ -85,14 +86,14 @@ func gist(r file.Reading) string {
 	return fmt.Sprint(words)
 }
 
-func (w *watched) next() file.Reading {
+func (w *watched) next() model.Reading {
 	w.t.Helper()
 	select {
 	case r := <-w.readings:
 		return r
 	case <-time.After(time.Minute):
 		w.t.Fatal("no reading came")
-		return file.Reading{}
+		return model.Reading{}
 	}
 }
 
@@ -239,7 +240,7 @@ func TestWatchDoesNotConfirmAFileThatIsSoonCompleted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var got []string
-	w.must(file.Watch(ctx, w.path("site.yaml"), file.Options{}, nil, func(r file.Reading) {
+	w.must(file.Source{Path: w.path("site.yaml")}.Watch(ctx, nil, func(r model.Reading) {
 		if got = append(got, fmt.Sprint(gist(r), r.Confirmed)); len(got) == 1 {
 			w.write("site.yaml", declaring("a", "b"))
 		} else if r.Confirmed {

@@ -28,6 +28,9 @@ type Intent struct {
 	Bridges    []Bridge
 	Namespaces []Namespace
 	VPNs       []VPN
+	// Unknown says why, for each scope that is wanted but could not be read.
+	// Whatever it has is left as it is.
+	Unknown map[string]string
 }
 
 // TLS names the PEM files with which a client proves itself and checks its server.

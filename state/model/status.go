@@ -85,3 +85,6 @@ const (
 	CausePrefixesRefused Cause = "prefixes_refused"
 	CauseNotInstalled    Cause = "not_installed"
 )
+
+// Finding is something that an audit found inconsistent, outside the resources of this host.
+type Finding struct{ Scope, Message string }

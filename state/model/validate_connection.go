@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-const (
-	maxPairs   = 256
-	maxDPDTime = 24 * time.Hour
-)
+const maxPairs = 256
+
+// MaxDPDTime bounds a DPD interval or timeout.
+const MaxDPDTime = 24 * time.Hour
 
 // MaxPSK is the length of the longest pre-shared key, in bytes.
 const MaxPSK = 4096
@@ -116,8 +116,8 @@ func checkDPD(f *field, dpd DPD) {
 	if dpd.Action == DPDDisabled {
 		least = 0
 	}
-	intervalSound := checkSeconds(f.at("interval"), dpd.Interval, least, maxDPDTime)
-	timeoutSound := checkSeconds(f.at("timeout"), dpd.Timeout, time.Second, maxDPDTime)
+	intervalSound := checkSeconds(f.at("interval"), dpd.Interval, least, MaxDPDTime)
+	timeoutSound := checkSeconds(f.at("timeout"), dpd.Timeout, time.Second, MaxDPDTime)
 	if intervalSound && timeoutSound && dpd.Timeout <= dpd.Interval {
 		f.at("timeout").refuse("%.0f seconds must be longer than the interval, %.0f", dpd.Timeout.Seconds(), dpd.Interval.Seconds())
 	}

@@ -6,9 +6,11 @@ import (
 	"time"
 )
 
+// MaxLifetime bounds that of an SA.
+const MaxLifetime = 365 * 24 * time.Hour
+
 const (
 	minLifetime = time.Minute
-	maxLifetime = 365 * 24 * time.Hour
 	// IKEv1 sends each combination as a transform of its own, numbered in one byte.
 	maxIKEv1Combinations = 200
 )
@@ -36,7 +38,7 @@ func checkIKEPolicy(f *field, policy IKEPolicy) {
 		f.at("phase1_negotiation_mode").refuse(`"aggressive" exists only in IKEv1: set ike_version to v1, or leave the mode out`)
 	}
 	checkSuite(f, policy.Version, policy.Ciphers, policy.Hashes, policy.Groups)
-	checkSeconds(f.at("lifetime"), policy.Lifetime, minLifetime, maxLifetime)
+	checkSeconds(f.at("lifetime"), policy.Lifetime, minLifetime, MaxLifetime)
 	if index := slices.Index(policy.Groups, NoPFS); index >= 0 {
 		f.at("pfs").item(index).refuse("%q is only for an IPsec policy: IKE always needs a group", NoPFS)
 	}
@@ -55,7 +57,7 @@ func checkIKEPolicy(f *field, policy IKEPolicy) {
 
 func checkIPsecPolicy(f *field, policy IPsecPolicy, ikeVersion int) {
 	checkSuite(f, ikeVersion, policy.Ciphers, policy.Hashes, policy.Groups)
-	checkSeconds(f.at("lifetime"), policy.Lifetime, minLifetime, maxLifetime)
+	checkSeconds(f.at("lifetime"), policy.Lifetime, minLifetime, MaxLifetime)
 }
 
 func checkSuite(f *field, ikeVersion int, ciphers []Cipher, hashes []Hash, groups []Group) {

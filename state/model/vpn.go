@@ -19,6 +19,9 @@ const (
 	Libreswan  Backend = "libreswan"
 )
 
+// GatewayPrefix begins the name of a gateway's own namespace.
+const GatewayPrefix = "qvpn-"
+
 // VPN is one gateway and its site-to-site connections.
 type VPN struct {
 	Name    string
@@ -49,7 +52,7 @@ type Refusal struct {
 func (v VPN) Netns() string {
 	switch v.Namespace {
 	case "":
-		return "qvpn-" + v.Name
+		return GatewayPrefix + v.Name
 	case HostNamespace:
 		return ""
 	}

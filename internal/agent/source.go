@@ -1,0 +1,32 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// Source is where a daemon's intent comes from.
+type Source interface {
+	fmt.Stringer
+	// Watch delivers readings, one at a time, until ctx ends. A signal on reload
+	// asks for another. An error ends the daemon.
+	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
+}
+
+// Report is told how a gateway is doing once it has acted on its latest intent.
+// It must not block.
+type Report func(vpn string, status model.VPNStatus)
+
+// Report tells of each gateway that a run has converged.
+func (a *Agent) Report(ctx context.Context, intent model.Intent, results []engine.Result, report Report) {
+	vpns := vpnsByScope(intent)
+	each(results, func(_ int, r *engine.Result) {
+		if vpn, declared := vpns[r.Scope]; declared {
+			report(vpn.Name, a.vpnStatus(ctx, r.Scope))
+		}
+	})
+}

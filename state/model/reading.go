@@ -1,0 +1,22 @@
+package model
+
+// Reading is what a source yields each time that it looks.
+type Reading struct {
+	Intent Intent
+	// Err is why the source cannot be followed in full. The absence of a scope
+	// from the intent then never means "remove it".
+	Err error
+	// Usable means that, despite Err, the intent holds the scopes that are sound.
+	Usable bool
+	// Invalid names the scopes that were left out for their faults.
+	Invalid  []string
+	Warnings []string
+	// Confirmed means that an absence is meant, and nothing was merely cut off.
+	Confirmed bool
+	// Independent means that no scope is another under a new name, so that an
+	// edit need not wait for a removal.
+	Independent bool
+	// Moved names the scopes that a scheduler has put on another host. They go
+	// from this one whatever else is in doubt.
+	Moved []string
+}

@@ -1,0 +1,116 @@
+package neutron
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// candidate is a connection that is sound in itself.
+type candidate struct {
+	model.Connection
+	status string // the server's
+}
+
+// addServices gives a gateway the connections of its router's services. The
+// server checks hardly any combination, so here one that cannot be built is
+// refused, and one that is disabled too is left out.
+func addServices(vpn *model.VPN, services []service, lenient bool) {
+	var labels []string
+	var candidates []candidate
+	for _, s := range services {
+		if s.Name != "" {
+			labels = append(labels, s.Name)
+		}
+		for _, record := range s.Connections {
+			conn, err := connectionOf(record)
+			conn.AdminStateUp, conn.Lenient = record.AdminStateUp && s.AdminStateUp, lenient
+			if err = cmp.Or(err, fits(*vpn, conn)); err != nil {
+				refuse(vpn, conn, err)
+			} else {
+				candidates = append(candidates, candidate{conn, record.Status})
+			}
+		}
+	}
+	slices.Sort(labels)
+	vpn.Label = strings.Join(labels, ", ")
+
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.Name, b.Name) })
+	conns := sharingIKE(candidates)
+	if fits(*vpn, conns...) == nil {
+		vpn.Connections = conns
+	} else {
+		admitBySeniority(vpn, candidates, conns)
+	}
+	slices.SortFunc(vpn.Refused, func(a, b model.Refusal) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// admitBySeniority settles clashes so that a newcomer never displaces a
+// connection that is in use. Reporting the loser as ERROR keeps it the loser.
+func admitBySeniority(vpn *model.VPN, candidates []candidate, conns []model.Connection) {
+	rank := map[string]int{}
+	for _, c := range candidates {
+		rank[c.Name] = len(candidates) // after any that is enabled
+		if c.AdminStateUp {
+			rank[c.Name] = -slices.Index([]string{string(model.Error), pendingCreate, string(model.Down), string(model.Active)}, c.status)
+		}
+	}
+	slices.SortStableFunc(conns, func(a, b model.Connection) int { return cmp.Compare(rank[a.Name], rank[b.Name]) })
+	for _, conn := range conns {
+		if err := fits(*vpn, conn); err != nil {
+			refuse(vpn, conn, err)
+		} else {
+			vpn.Connections = append(vpn.Connections, conn)
+		}
+	}
+	slices.SortFunc(vpn.Connections, func(a, b model.Connection) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func fits(vpn model.VPN, more ...model.Connection) error {
+	vpn.Connections = slices.Concat(vpn.Connections, more)
+	if violation := violationOf(vpn); violation != "" {
+		return errors.New(violation)
+	}
+	return nil
+}
+
+func refuse(vpn *model.VPN, conn model.Connection, why error) {
+	if conn.AdminStateUp {
+		vpn.Refused = append(vpn.Refused, model.Refusal{Name: conn.Name, Label: conn.Label, Peer: conn.Peer.String(), Reason: why.Error()})
+	}
+}
+
+// sharingIKE gives the connections that share an IKE SA the same terms for it:
+// any of their algorithms, the shortest lifetime and the most eager DPD.
+func sharingIKE(candidates []candidate) []model.Connection {
+	conns := make([]model.Connection, len(candidates))
+	for i, c := range candidates {
+		conns[i] = c.Connection
+		first := true
+		for _, other := range candidates {
+			if !other.AdminStateUp || !other.SamePeer(c.Connection) || !other.PSK.Equal(c.PSK) || other.IKE.Aggressive != c.IKE.Aggressive {
+				continue
+			}
+			ike, dpd := &conns[i].IKE, &conns[i].DPD
+			if first {
+				*ike, first = other.IKE, false
+			}
+			ike.Ciphers, ike.Hashes, ike.Groups = union(ike.Ciphers, other.IKE.Ciphers), union(ike.Hashes, other.IKE.Hashes), union(ike.Groups, other.IKE.Groups)
+			ike.Lifetime = min(ike.Lifetime, other.IKE.Lifetime)
+			if other.DPD.Action == model.DPDDisabled {
+				continue
+			} else if dpd.Action == model.DPDDisabled {
+				*dpd = model.DPD{Action: model.DPDClear, Interval: other.DPD.Interval, Timeout: other.DPD.Timeout}
+			}
+			dpd.Interval, dpd.Timeout = min(dpd.Interval, other.DPD.Interval), min(dpd.Timeout, other.DPD.Timeout)
+		}
+	}
+	return conns
+}
+
+func union[T comparable](have, more []T) []T {
+	return slices.Concat(have, slices.DeleteFunc(slices.Clone(more), func(v T) bool { return slices.Contains(have, v) }))
+}
