@@ -59,6 +59,14 @@ func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent)
 	return true, nil
 }
 
+// Forget makes the agent's next announcement a first one, for a server that has
+// started since and so knows no agent.
+func (s *Southbound) Forget(agent Agent) {
+	s.announcing.Lock()
+	defer s.announcing.Unlock()
+	delete(s.announced, agent)
+}
+
 // presence reads the private row of a registered chassis, and nb_cfg.
 func (s *Southbound) presence(ctx context.Context, name string) (row privateRow, nbCfg int, err error) {
 	var rows []privateRow

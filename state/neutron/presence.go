@@ -18,6 +18,7 @@ var errWrongHost = errors.New("the server goes by that name, and would answer wi
 type presence struct {
 	settings   Settings
 	southbound *ovn.Southbound
+	hints      chan struct{}
 
 	mu      sync.Mutex
 	chassis ovn.Chassis // zero until it has been checked once
@@ -52,6 +53,12 @@ func (p *presence) identify(ctx context.Context) (ovn.Chassis, error) {
 	return chassis, err
 }
 
+// remind makes every process of the server take note of the agent.
+func (p *presence) remind() {
+	p.southbound.Forget(ovn.VPN)
+	nudge(p.hints)
+}
+
 func (p *presence) state() (ovn.Chassis, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -60,7 +67,7 @@ func (p *presence) state() (ovn.Chassis, error) {
 
 // keep answers each hint, apart from all that may wait for the server: an
 // agent that is late with it is taken for dead. It tells of each change of fortune.
-func (p *presence) keep(ctx context.Context, hints <-chan struct{}, changed func()) {
+func (p *presence) keep(ctx context.Context, changed func()) {
 	for retry := (backoff{}); ; {
 		var again <-chan time.Time
 		_, before := p.state()
@@ -72,7 +79,7 @@ func (p *presence) keep(ctx context.Context, hints <-chan struct{}, changed func
 		select {
 		case <-ctx.Done():
 			return
-		case <-hints:
+		case <-p.hints:
 		case <-again:
 		}
 		if err := p.establish(ctx, false); (err == nil) != (before == nil) || errors.Is(err, errWrongHost) {

@@ -15,7 +15,7 @@ package neutron
 import (
 	"context"
 	"log/slog"
-	"time"
+	"slices"
 
 	"github.com/plumbline/plumbline/internal/oslo/messaging"
 	"github.com/plumbline/plumbline/internal/ovn"
@@ -53,7 +53,10 @@ type Source struct {
 
 // Open returns a source that has connected to nothing yet.
 func Open(settings Settings, o Options) (*Source, error) {
-	s := &Source{settings: settings, options: o, presence: &presence{settings: settings}, inbox: newInbox(), observed: map[string]model.VPNStatus{}}
+	s := &Source{
+		settings: settings, options: o, inbox: newInbox(), observed: map[string]model.VPNStatus{},
+		presence: &presence{settings: settings, hints: make(chan struct{}, 1)},
+	}
 	if o.Database {
 		db, err := openDatabase(settings)
 		if err != nil {
@@ -92,9 +95,6 @@ func (s *Source) openSouthbound(hints *ovn.Hints) (err error) {
 	return err
 }
 
-// noticedWithin is how long a server may take to hear of an agent that has just registered.
-const noticedWithin = 2 * time.Second
-
 // Load reads the intent once.
 func (s *Source) Load(ctx context.Context) (model.Intent, error) {
 	err := s.openSouthbound(nil)
@@ -107,7 +107,9 @@ func (s *Source) Load(ctx context.Context) (model.Intent, error) {
 	if err == nil {
 		err = s.fetch(ctx, nil)
 	}
-	if err == nil && !s.options.DryRun && len(s.doubted()) > 0 && wait.For(ctx, noticedWithin) {
+	// The server may not have heard yet of the agent that has just registered.
+	doubtful := !s.options.Database && !s.options.DryRun && len(s.cloud.services) == 0 && slices.ContainsFunc(s.ports, s.wantedHere)
+	if err == nil && doubtful && wait.For(ctx, noticedWithin) {
 		err = s.fetch(ctx, nil)
 	}
 	return intentOf(s.cloud, s.settings), err
@@ -131,21 +133,6 @@ func (s *Source) fetch(ctx context.Context, known map[string]routerLinks) error 
 	}
 	s.cloud = next
 	return nil
-}
-
-// doubted lists the routers whose ports OVN wants here although the server says
-// that this host runs nothing. Either they have no connection, or the server
-// does not know of the agent.
-func (s *Source) doubted() []string {
-	var routers []string
-	if !s.options.Database && len(s.cloud.services) == 0 {
-		for _, p := range s.ports {
-			if p.Gateway && s.wantedHere(p) {
-				routers = append(routers, p.Router)
-			}
-		}
-	}
-	return routers
 }
 
 func (s *Source) wantedHere(p ovn.VPNPort) bool {

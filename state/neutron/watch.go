@@ -21,10 +21,6 @@ const (
 	pollEvery    = 3 * time.Second
 	// A gateway's ports cost a call each, and hardly ever change unannounced.
 	linksLast = 15 * time.Minute
-	// An empty answer that OVN contradicts is believed once it has stood this
-	// long. The server pings its agents at least every 37 s while it is asked.
-	doubtFor   = time.Minute
-	doubtEvery = 5 * time.Second
 )
 
 // watch is the state of one [Source.Watch].
@@ -44,17 +40,15 @@ type watch struct {
 	// Until then a notice may come from the queue's backlog; zero until a fetch has succeeded.
 	backlogEnd time.Time
 	released   map[string]bool
-	explained  map[string]bool // routers that may be missing from an empty answer
-	doubtSince time.Time
+	doubt      doubt
 }
 
 // Watch delivers the intent now and at each change, keeps the agent alive in
 // OVN and sends status, until ctx ends. A signal on reload forces a fetch. It
 // fails only if the host is misnamed from the start.
 func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
-	presenceHints := make(chan struct{}, 1)
 	if err := s.openSouthbound(&ovn.Hints{
-		Presence: func() { nudge(presenceHints) },
+		Presence: func() { nudge(s.presence.hints) },
 		VPNPort:  func(string) { s.inbox.post(func(m *mail) { m.ports = true }) },
 	}); err != nil {
 		return err
@@ -67,9 +61,9 @@ func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver fun
 	defer running.Wait()
 	// While the agent looked dead, the server sent it nothing.
 	running.Go(func() {
-		s.presence.keep(ctx, presenceHints, func() { s.inbox.post(func(m *mail) { m.refetch, m.ports = true, true }) })
+		s.presence.keep(ctx, func() { s.inbox.post(func(m *mail) { m.refetch, m.ports = true, true }) })
 	})
-	w := &watch{Source: s, deliver: deliver, portsStale: true, staleLinks: map[string]bool{}, released: map[string]bool{}, explained: map[string]bool{}}
+	w := &watch{Source: s, deliver: deliver, portsStale: true, staleLinks: map[string]bool{}, released: map[string]bool{}}
 	if rpc, calls := s.server.(rpcServer); calls {
 		running.Go(func() { rpc.serve(ctx, s.inbox) })
 		w.due = time.Now().Add(time.Second) // Connecting asks for the first fetch; this one reports a failure to.
@@ -96,9 +90,7 @@ func (w *watch) step(ctx context.Context, m mail) {
 		w.backlogEnd = time.Time{}
 	}
 	backlog := w.backlogEnd.IsZero() || time.Now().Before(w.backlogEnd)
-	for _, router := range m.updated {
-		w.explained[router] = true
-	}
+	w.doubt.named = union(w.doubt.named, slices.Concat(m.updated, m.released))
 	moved := w.readPorts(ctx, m.ports)
 	switch {
 	case m.refetch || moved || !time.Now().Before(w.due) || len(m.released) > 0 && backlog:
@@ -160,53 +152,43 @@ func (w *watch) refetch(ctx context.Context) {
 	}
 	w.linksSince, w.statusDue, w.backlogEnd = since, time.Time{}, cmp.Or(w.backlogEnd, time.Now().Add(burstLimit))
 	clear(w.staleLinks)
-	for router := range w.cloud.byRouter() {
-		delete(w.released, router)
-		delete(w.explained, router)
+	hosted := slices.Collect(maps.Keys(w.cloud.byRouter()))
+	maps.DeleteFunc(w.released, func(router string, _ bool) bool { return slices.Contains(hosted, router) })
+	if w.doubt.weigh(hosted, w.evidence(), time.Now()); w.doubt.standing {
+		w.presence.remind()
 	}
 
-	every := refetchEvery
 	switch {
-	case len(w.cloud.unknown) > 0:
+	case w.doubt.standing || len(w.cloud.unknown) > 0:
 		w.due = time.Now().Add(w.retry.next())
-		return
 	case w.options.Database:
-		every = pollEvery
-	case w.inDoubt():
-		every = doubtEvery
+		w.due, w.retry = time.Now().Add(jittered(pollEvery)), backoff{}
+	default:
+		w.due, w.retry = time.Now().Add(jittered(refetchEvery)), backoff{}
 	}
-	w.due, w.retry = time.Now().Add(jittered(every)), backoff{}
+}
+
+func (w *watch) evidence() evidence {
+	switch _, absent := w.presence.state(); {
+	case w.options.Database:
+		return agrees // Its answer does not depend on what a process remembers.
+	case absent != nil || w.portsStale:
+		return silent
+	case slices.ContainsFunc(w.ports, w.wantedHere):
+		return contradicts
+	}
+	return agrees
 }
 
 // release lets routers go on the server's word, and leaves the operator time to place them.
 func (w *watch) release(routers []string) {
 	for _, router := range routers {
-		w.released[router], w.explained[router] = true, true
+		w.released[router] = true
 	}
 	w.cloud.services = slices.DeleteFunc(w.cloud.services, func(s service) bool { return w.released[s.RouterID] })
-	if w.failure == nil {
+	if w.retry == (backoff{}) {
 		w.due = time.Now().Add(jittered(refetchEvery))
 	}
-}
-
-// inDoubt reports whether an empty answer may only mean that the server does not know us.
-func (w *watch) inDoubt() bool {
-	_, absent := w.presence.state()
-	unexplained := slices.ContainsFunc(w.doubted(), func(router string) bool { return !w.explained[router] })
-	switch {
-	case w.options.Database || len(w.cloud.services) > 0:
-	case absent != nil || w.portsStale:
-		w.doubtSince = time.Time{}
-		return true
-	case unexplained && (w.doubtSince.IsZero() || time.Since(w.doubtSince) < doubtFor):
-		w.doubtSince = cmp.Or(w.doubtSince, time.Now())
-		return true
-	}
-	for _, router := range w.doubted() {
-		w.explained[router] = true
-	}
-	w.doubtSince = time.Time{}
-	return false
 }
 
 func (w *watch) publish(ctx context.Context) {
@@ -215,7 +197,7 @@ func (w *watch) publish(ctx context.Context) {
 	}
 	r := model.Reading{Err: w.failure, Independent: true}
 	if r.Err == nil {
-		r.Intent, r.Confirmed = intentOf(w.cloud, w.settings), !w.inDoubt()
+		r.Intent, r.Confirmed = intentOf(w.cloud, w.settings), !w.doubt.standing
 	}
 	if _, absent := w.presence.state(); absent != nil && r.Err == nil {
 		r.Warnings = []string{"the server may take this agent for dead: " + absent.Error()}
