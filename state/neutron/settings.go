@@ -65,7 +65,8 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 	return s, nil
 }
 
-// settingsReader collects faults, so that one run shows them all.
+// settingsReader collects faults, so that one run shows them all. No fault
+// quotes a value: indentation or substitution can put a password into any.
 type settingsReader struct {
 	files  *config.Config
 	faults []error
@@ -84,8 +85,6 @@ func (r *settingsReader) value(option config.Option) (config.Value, bool) {
 	return value, r.check(err)
 }
 
-// line returns a value of one line. A second one is an option that was
-// indented by mistake, so the fault does not quote it.
 func (r *settingsReader) line(option config.Option) (config.Value, bool) {
 	value, ok := r.value(option)
 	return value, ok && r.check(value.OneLine())
@@ -118,7 +117,7 @@ func (r *settingsReader) boolean(option config.Option) bool {
 func (r *settingsReader) name(option config.Option) string {
 	value, ok := r.line(option)
 	if ok && !oneWord.MatchString(value.Text) {
-		r.check(value.Faultf("expected one word, found %q; a comment needs a line of its own", value.Text))
+		r.check(value.Faultf("expected one word; a comment needs a line of its own"))
 	}
 	return value.Text
 }

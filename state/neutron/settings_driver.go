@@ -42,7 +42,7 @@ func (r *settingsReader) deviceDriver(program string) deviceDriver {
 		switch {
 		case !r.check(value.OneLine()):
 		case !inPackage || !known:
-			r.check(value.Faultf("%q is not supported; name one of %s in %s", value.Text,
+			r.check(value.Faultf("this driver is not supported; name one of %s in %s",
 				strings.Join(slices.Sorted(maps.Keys(deviceDrivers)), ", "), strings.TrimSuffix(driverPackage, ".")))
 		case first == "":
 			first, driver = class, named
@@ -115,7 +115,7 @@ func (r *settingsReader) refuse(driver deviceDriver) {
 			continue
 		}
 		if value, ok := r.line(limit.option); ok && value.Text != "" && !limit.usual(value.Text) {
-			r.check(value.Faultf("%q is not supported: %s", value.Text, limit.why))
+			r.check(value.Faultf("this value is not supported: %s", limit.why))
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (r *settingsReader) seconds(option config.Option) time.Duration {
 	value, ok := r.line(option)
 	seconds, err := strconv.Atoi(value.Text)
 	if ok && (err != nil || seconds < 1 || seconds > maxCallTimeout) {
-		r.check(value.Faultf("expected a number of seconds from 1 to %d, found %q", maxCallTimeout, value.Text))
+		r.check(value.Faultf("expected a number of seconds from 1 to %d", maxCallTimeout))
 	}
 	return time.Duration(seconds) * time.Second
 }

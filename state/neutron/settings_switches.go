@@ -32,11 +32,9 @@ func (r *settingsReader) switches(s *Settings) {
 func (r *settingsReader) remote(options remoteOptions) (string, model.TLS) {
 	value, _ := r.value(options.endpoints)
 	endpoints := value.List()
-	for _, endpoint := range endpoints {
-		if strings.Contains(endpoint, "\n") {
-			r.check(value.OneLine())
-		} else if !ovsdbEndpoint.MatchString(endpoint) {
-			r.check(value.Faultf("%q is not unix:/PATH, tcp:HOST:PORT or ssl:HOST:PORT", endpoint))
+	for i, endpoint := range endpoints {
+		if !ovsdbEndpoint.MatchString(endpoint) {
+			r.check(value.Faultf("endpoint %d is not unix:/PATH, tcp:HOST:PORT or ssl:HOST:PORT", i+1))
 		}
 	}
 	return strings.Join(endpoints, ","),

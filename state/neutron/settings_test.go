@@ -153,17 +153,17 @@ connection = postgresql://no:fault@yet/neutron
 `)
 	want := []string{
 		`f:2: [DEFAULT] host: expected one word`,
-		`f:5: [DEFAULT] rpc_response_timeout: expected a number of seconds from 1 to 86400, found "1m"`,
+		`f:5: [DEFAULT] rpc_response_timeout: expected a number of seconds from 1 to 86400`,
 		`f:3: [DEFAULT] transport_url: the $ at character 20 of the value names no option`,
 		`f:19: [oslo_messaging_rabbit] amqp_durable_queues: must be one of`,
 		`f:20: [oslo_messaging_rabbit] ssl_version: must be one of`,
 		`f:4: [DEFAULT] debug: expected true or false`,
 		`f:6: [DEFAULT] log_dir: the value runs on into the next line`,
 		`f:10: [vpnagent] vpn_device_driver: only one driver is supported`,
-		`f:11: [vpnagent] vpn_device_driver: "` + driverPackage + `ipsec.OpenSwanDriver" is not supported`,
-		`f:13: [ovs] ovsdb_connection: "/run/openvswitch/db.sock" is not unix:/PATH`,
+		`f:11: [vpnagent] vpn_device_driver: this driver is not supported`,
+		`f:13: [ovs] ovsdb_connection: endpoint 1 is not unix:/PATH`,
 		`f:15: [ovn] ovn_sb_connection: an ssl: endpoint needs [ovn] ovn_sb_private_key`,
-		`f:22: [strongswan] ipsec_config_template: "/etc/neutron/ipsec.conf.template" is not supported`,
+		`f:22: [strongswan] ipsec_config_template: this value is not supported`,
 	}
 	got := strings.Split(fmt.Sprint(err), "\n")
 	if len(got) != len(want) || strings.Contains(err.Error(), "hunter2") {
