@@ -45,7 +45,9 @@ func readOnce(ctx context.Context, remote ovsdb.Remote, database ovsdb.Database,
 // Chassis looks a chassis up, or fails with [ErrNoChassis]. Either way its
 // changes give [Hints.Presence] from now on.
 func (s *Southbound) Chassis(ctx context.Context, name string) (Chassis, error) {
-	s.follow(name)
+	if err := s.follow(ctx, name); err != nil {
+		return Chassis{}, err
+	}
 	var rows []chassisRow
 	if err := s.db.Transact(ctx, ovsdb.Select(&rows, named(name))); err != nil {
 		return Chassis{}, err

@@ -29,7 +29,9 @@ type registration struct{ private, chassis string }
 // the agent or marked it down with its chassis. So where the echo is right, but
 // not by our doing, it is moved and put back: upwards, which never reads as dead.
 func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent) (wrote bool, err error) {
-	s.follow(chassis.Name)
+	if err := s.follow(ctx, chassis.Name); err != nil {
+		return false, err
+	}
 	s.announcing.Lock()
 	defer s.announcing.Unlock()
 

@@ -6,6 +6,7 @@
 package ovn
 
 import (
+	"context"
 	"sync"
 
 	"github.com/plumbline/plumbline/internal/ovsdb"
@@ -50,14 +51,16 @@ func (s *Southbound) Close() { s.db.Close() }
 
 // follow asks for hints about a chassis, whether or not it exists yet. To watch
 // them all would bring every host's answer to each nb_cfg to every other host.
-func (s *Southbound) follow(name string) {
+func (s *Southbound) follow(ctx context.Context, name string) error {
 	s.following.Lock()
 	defer s.following.Unlock()
-	if !s.followed[name] {
-		s.followed[name] = true
-		ours := []ovsdb.Condition{named(name)}
-		s.db.Follow(ovsdb.Selection{Table: chassisRow{}, AnyOf: ours}, ovsdb.Selection{Table: privateRow{}, AnyOf: ours})
+	if s.followed[name] {
+		return nil
 	}
+	ours := []ovsdb.Condition{named(name)}
+	err := s.db.Follow(ctx, ovsdb.Selection{Table: chassisRow{}, AnyOf: ours}, ovsdb.Selection{Table: privateRow{}, AnyOf: ours})
+	s.followed[name] = err == nil
+	return err
 }
 
 func (h *Hints) watch() *ovsdb.Watch {

@@ -7,7 +7,8 @@
 // every result is checked, and nothing is logged.
 //
 // Of a cluster it uses any member, leader or not, that is in touch with the rest
-// and has all that this client has read; of relays, any that has its source.
+// and has all that this client has read. A relay is trusted as long as it says
+// that it has its source, which it does for 30 seconds after the loss.
 package ovsdb
 
 import (
@@ -49,7 +50,7 @@ type Client struct {
 	close   context.CancelFunc
 	running sync.WaitGroup
 
-	turn     chan struct{} // a lock on what follows, which a caller can stop waiting for
+	turn     turn // guards what follows
 	session  *session
 	followed []Selection
 }
@@ -63,7 +64,7 @@ func New(remote Remote, database Database, watch *Watch) (*Client, error) {
 	}
 	// Each client has its own order, which spreads a cloud's hosts over the members.
 	rand.Shuffle(len(endpoints), func(i, j int) { endpoints[i], endpoints[j] = endpoints[j], endpoints[i] })
-	c := &Client{remote: remote, endpoints: endpoints, database: database, watch: watch, turn: make(chan struct{}, 1)}
+	c := &Client{remote: remote, endpoints: endpoints, database: database, watch: watch, turn: make(turn, 1)}
 	c.closed, c.close = context.WithCancel(context.Background())
 	if watch != nil {
 		c.running.Go(c.keepWatching)
@@ -75,7 +76,7 @@ func New(remote Remote, database Database, watch *Watch) (*Client, error) {
 func (c *Client) Close() {
 	c.close()
 	c.turn <- struct{}{} // Whoever connects after this sees that we are closed.
-	<-c.turn
+	c.turn.leave()
 	c.running.Wait()
 }
 
@@ -99,6 +100,7 @@ func writes(ops []Op) bool { return slices.ContainsFunc(ops, func(op Op) bool { 
 
 var (
 	errSilent = errors.New("the server does not answer")
+	errLost   = errors.New("the connection was lost")
 	errClosed = errors.New("the client is closed")
 )
 
@@ -115,9 +117,10 @@ func (c *Client) attempt(ctx context.Context, ops []Op) (lost bool, err error) {
 		return false, err
 	}
 	err = s.transact(ctx, ops)
-	if err == nil && s.member != nil {
+	if s.member != nil && (err == nil || errors.Is(err, ErrUnmet)) {
 		// A write that was committed stands, whatever has become of the member.
-		if unfit := c.confirm(ctx, s); !writes(ops) {
+		committed := err == nil && writes(ops)
+		if unfit := c.confirm(ctx, s); unfit != nil && !committed {
 			err = unfit
 		}
 	}
@@ -132,12 +135,10 @@ func (c *Client) bounded(ctx context.Context, timeout time.Duration) (context.Co
 }
 
 func (c *Client) connected(ctx context.Context) (*session, error) {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := c.turn.take(ctx); err != nil {
+		return nil, err
 	}
+	defer c.turn.leave()
 	if c.closed.Err() != nil {
 		return nil, errClosed
 	}
@@ -157,3 +158,17 @@ func (c *Client) connected(ctx context.Context) (*session, error) {
 	}
 	return s, nil
 }
+
+// turn is a lock that a caller can stop waiting for.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t turn) leave() { <-t }

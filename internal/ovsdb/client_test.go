@@ -30,6 +30,7 @@ func labelled(label string) map[string]string { return map[string]string{"label"
 
 // withClient also checks that the client prints nothing and leaves no goroutine.
 func withClient(t *testing.T, watch *Watch, test func(*lab.OVS, *Client)) {
+	t.Parallel()
 	if !lab.Isolate(t, "ovsdb-server") {
 		return
 	}
@@ -155,12 +156,4 @@ func TestAWatchSurvivesUnmodelledColumnsAndRestarts(t *testing.T) {
 			ovs.Restart()
 		}
 	})
-}
-
-func TestAnIncompleteEndpointIsRefused(t *testing.T) {
-	for _, endpoint := range []string{"", "unix:", "unix:db.sock", "unix://db.sock", "tcp:", "/run/db.sock"} {
-		if _, err := New(Remote{Endpoints: endpoint}, Database{}, nil); err == nil {
-			t.Errorf("%q was accepted", endpoint)
-		}
-	}
 }

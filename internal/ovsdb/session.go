@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -58,15 +59,23 @@ func (c *Client) open(ctx, life context.Context, endpoint string, database Datab
 
 	if err := library.Connect(ctx); err != nil {
 		s.end()
-		if dial, failed := errors.AsType[*net.OpError](err); failed && dial.Op == "dial" {
-			err = fmt.Errorf("cannot connect: %w", dial.Err)
-		} else if cause := errors.Unwrap(err); cause != nil {
-			err = cause // without the endpoint, which our caller names
-		}
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), c.explain(endpoint, err))
 	}
 	s.mapper = mapper.NewMapper(library.Schema())
 	return s, nil
+}
+
+// explain words a failure to connect, without the endpoint.
+func (c *Client) explain(endpoint string, err error) error {
+	if dial, failed := errors.AsType[*net.OpError](err); failed && dial.Op == "dial" {
+		return fmt.Errorf("cannot connect: %w", dial.Err)
+	}
+	err = cmp.Or(errors.Unwrap(err), err)
+	// Under TLS 1.3 a refusal comes after the handshake, and so fails the first call.
+	if encrypted(endpoint) && (errors.Is(err, client.ErrNotConnected) || strings.HasPrefix(err.Error(), "listdbs failure")) {
+		return fmt.Errorf("the server hung up, as it does if it does not trust the certificate %s", c.remote.TLS.Certificate)
+	}
+	return err
 }
 
 func (s *session) closeAtEnd(connecting <-chan struct{}) {
@@ -132,8 +141,10 @@ func (s *session) call(ctx context.Context, operations []ovsdb.Operation) ([]ovs
 		return results, nil
 	case cause != nil && !errors.Is(cause, errSilent):
 		return nil, cause
+	case errors.Is(err, context.Canceled): // by the session's end, which is not the caller's doing
+		return nil, errLost
 	default:
 		s.end()
-		return nil, cmp.Or(cause, fmt.Errorf("the connection was lost: %w", err))
+		return nil, cmp.Or(cause, fmt.Errorf("%w: %w", errLost, err))
 	}
 }

@@ -43,19 +43,23 @@ type Selection struct {
 }
 
 // Follow adds to the client's watch, if it has one, rows that it does not cover
-// yet. What changes in them after a later read is reported.
-func (c *Client) Follow(selections ...Selection) {
+// yet. What changes in them after a later read is reported. It fails only if the
+// context ends first, and has then added nothing.
+func (c *Client) Follow(ctx context.Context, selections ...Selection) error {
 	if c.watch == nil {
-		return
+		return nil
 	}
-	c.turn <- struct{}{}
-	defer func() { <-c.turn }()
+	if err := c.turn.take(ctx); err != nil {
+		return err
+	}
+	defer c.turn.leave()
 	c.followed = append(c.followed, selections...)
-	ctx, cancel := c.bounded(context.Background(), callTimeout)
+	ctx, cancel := c.bounded(ctx, callTimeout)
 	defer cancel()
 	if s := c.session; s != nil && s.ended.Err() == nil && s.monitor(ctx, selections) != nil {
 		s.end() // The next one has them from its start, or says why not.
 	}
+	return nil
 }
 
 func (s *session) watch(ctx context.Context, w *Watch, followed []Selection) error {
