@@ -22,8 +22,8 @@ const (
 	rabbitCtl    = "/usr/lib/rabbitmq/bin/rabbitmqctl"
 )
 
-// erlangFlags keep Erlang small, and from spinning while it is idle.
-const erlangFlags = "+S 1:1 +SDcpu 1:1 +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none -setcookie lab -start_epmd false"
+// erlangFlags keep Erlang small, off any fixed core, and from spinning while idle.
+const erlangFlags = "+S 1:1 +SDcpu 1:1 +SDio 2 +stbt u +sbwt none +sbwtdcpu none +sbwtdio none -setcookie lab -start_epmd false"
 
 // rabbits counts the brokers that this lab has had.
 var rabbits atomic.Int32
@@ -52,12 +52,15 @@ func StartRabbitMQ(t testing.TB, settings ...string) *RabbitMQ {
 	r := &RabbitMQ{t: t, Address: "127.0.0.1:" + strconv.Itoa(port), Node: fmt.Sprintf("rabbit%d@localhost", port)}
 	r.URL = "rabbit://guest:guest@" + r.Address + "/"
 	config := filepath.Join(dir, "rabbitmq.conf")
-	settings = append([]string{"listeners.tcp.1 = " + r.Address, "log.console.level = warning"}, settings...)
-	must(t, os.WriteFile(config, []byte(strings.Join(settings, "\n")+"\n"), 0o600))
+	if len(settings) > 0 { // reading even an empty one takes a second
+		must(t, os.WriteFile(config, []byte(strings.Join(settings, "\n")+"\n"), 0o600))
+	}
 	r.env = []string{
 		"HOME=" + dir,
 		"LANG=C.UTF-8",
 		"RABBITMQ_NODENAME=" + r.Node,
+		"RABBITMQ_NODE_IP_ADDRESS=127.0.0.1",
+		"RABBITMQ_NODE_PORT=" + strconv.Itoa(port),
 		"RABBITMQ_DIST_PORT=" + strconv.Itoa(20000+port),
 		"RABBITMQ_CONFIG_FILE=" + config,
 		"RABBITMQ_CONF_ENV_FILE=" + filepath.Join(dir, "none"),

@@ -30,7 +30,7 @@ const (
 
 // Call calls a method as an administrator. The keyword arguments are args as a
 // JSON object, or nil; the method's value is decoded into result, unless that is
-// nil. Calls may be concurrent, and none is repeated.
+// nil. Calls may be concurrent. None is repeated, and one that failed may yet run.
 //
 // Without a connection it tries each broker once. It fails early when the
 // connection is lost, when the broker takes no messages, and with

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -68,15 +69,9 @@ func (c *Config) Configure(lookup func(name string) (value string, set bool)) er
 		}
 	}
 	for _, option := range slices.Concat(c.options(), refusedOptions) {
-		value, set := c.URL.Options[option.name]
-		if !set {
-			value, _ = lookup(option.name)
-		}
-		if value == "" {
-			value = option.fallback
-		}
-		if err := option.set(value); err != nil {
-			return &OptionError{option.name, err}
+		name, value := c.read(option.name, lookup)
+		if err := option.set(cmp.Or(value, option.fallback)); err != nil {
+			return &OptionError{name, err}
 		}
 	}
 	switch {
@@ -88,4 +83,23 @@ func (c *Config) Configure(lookup func(name string) (value string, set bool)) er
 		return &OptionError{"ssl_key_file", errors.New("needs ssl_cert_file")}
 	}
 	return nil
+}
+
+// read returns an option's value, if it has one, and the name that it is set by.
+func (c *Config) read(option string, lookup func(string) (string, bool)) (name, value string) {
+	names := []string{option}
+	if former, ok := formerNames[option]; ok {
+		names = append(names, former)
+	}
+	for _, name := range names {
+		if value, set := c.URL.Options[name]; set {
+			return name, value
+		}
+	}
+	for _, name := range names {
+		if value, set := lookup(name); set {
+			return name, value
+		}
+	}
+	return option, ""
 }

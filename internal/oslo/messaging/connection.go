@@ -138,9 +138,16 @@ func (c *connection) close(cause error) {
 }
 
 // refused reports whether err is the broker's refusal with that code.
-func refused(err error, code int) bool {
+func refused(err error, code int) bool { return refusalCode(err) == code }
+
+// refusalCode is zero unless err is a refusal. The library gives a broken
+// socket codes too.
+func refusalCode(err error) int {
 	refusal, ok := errors.AsType[*amqp.Error](err)
-	return ok && refusal.Code == code
+	if !ok || (!refusal.Server && refusal.Code != amqp.AccessRefused) {
+		return 0
+	}
+	return refusal.Code
 }
 
 // consumerEnded ends the connection after its deliveries have stopped: for the

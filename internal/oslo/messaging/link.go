@@ -21,12 +21,14 @@ type link struct {
 
 	mu      sync.Mutex
 	failing bool
-	// unreachable is set once a failed round has been logged, with its causes.
-	unreachable bool
+	// logged has the sorts of fault that this outage has shown: each code with
+	// which a broker refused, and zero for all else.
+	logged map[int]bool
 }
 
 func newLink(config *Config, purpose string, log *slog.Logger) *link {
 	l := &link{config: config, purpose: purpose, log: log.With("for", purpose), brokers: slices.Clone(config.URL.Brokers)}
+	l.logged = map[int]bool{}
 	l.shuffle() // so that a cloud's agents spread over its brokers
 	return l
 }
@@ -42,6 +44,7 @@ func (l *link) connect(ctx context.Context, prepare func(*connection) error) (*c
 		l.shuffle()
 	}
 	var failures []string
+	var sorts []int
 	for range l.brokers {
 		broker := l.brokers[0]
 		l.brokers = append(l.brokers[1:], broker)
@@ -54,10 +57,11 @@ func (l *link) connect(ctx context.Context, prepare func(*connection) error) (*c
 			return nil, context.Cause(ctx)
 		}
 		failures = append(failures, fmt.Sprintf("%s: %v", broker.address(), err))
+		sorts = append(sorts, refusalCode(err))
 	}
 	slices.Sort(failures) // the same fault reads the same each time
 	err := errors.New("cannot use RabbitMQ at " + strings.Join(failures, "; nor at "))
-	l.failed(err)
+	l.failed(err, sorts)
 	return nil, err
 }
 
@@ -80,7 +84,8 @@ func (l *link) connected(conn *connection) {
 	if l.failing {
 		level = slog.LevelInfo
 	}
-	l.failing, l.unreachable = false, false
+	l.failing = false
+	clear(l.logged)
 	l.log.Log(context.Background(), level, "connected to RabbitMQ", "broker", conn.broker)
 }
 
@@ -91,11 +96,14 @@ func (l *link) lost(conn *connection) {
 	l.log.Warn("lost the connection to RabbitMQ", "broker", conn.broker, "error", context.Cause(conn.life))
 }
 
-func (l *link) failed(err error) {
+func (l *link) failed(err error, sorts []int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.unreachable {
+	if slices.ContainsFunc(sorts, func(sort int) bool { return !l.logged[sort] }) {
 		l.log.Warn("cannot connect to RabbitMQ", "error", err)
 	}
-	l.failing, l.unreachable = true, true
+	l.failing = true
+	for _, sort := range sorts {
+		l.logged[sort] = true
+	}
 }

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -42,12 +43,26 @@ func (c *Config) options() []option {
 		{"ssl", "false", boolean(&c.TLS.Enabled)},
 		{"ssl_ca_file", "", text(&c.TLS.CAFile)},
 		{"ssl_cert_file", "", text(&c.TLS.CertFile)},
-		{"ssl_enforce_hostname_verification", "true", boolean(&c.TLS.CheckName)},
+		{"ssl_enforce_hostname_verification", "", func(value string) error {
+			// Python checks no name unless it has a CA file.
+			return boolean(&c.TLS.CheckName)(cmp.Or(value, strconv.FormatBool(c.TLS.CAFile != "")))
+		}},
 		{"ssl_key_file", "", text(&c.TLS.KeyFile)},
 		{"ssl_version", "SSLv23", choice(&c.TLS.Version, map[string]uint16{
 			"sslv23": 0, "tlsv1_2": tls.VersionTLS12, "tlsv1_3": tls.VersionTLS13,
 		})},
 	}
+}
+
+// formerNames still work in releases that are in use.
+var formerNames = map[string]string{
+	"rabbit_quorum_max_memory_bytes":  "rabbit_quroum_max_memory_bytes",
+	"rabbit_quorum_max_memory_length": "rabbit_quroum_max_memory_length",
+	"ssl":                             "rabbit_use_ssl",
+	"ssl_ca_file":                     "kombu_ssl_ca_certs",
+	"ssl_cert_file":                   "kombu_ssl_certfile",
+	"ssl_key_file":                    "kombu_ssl_keyfile",
+	"ssl_version":                     "kombu_ssl_version",
 }
 
 var refusedOptions = []option{
@@ -80,13 +95,15 @@ func Options() (used, notNeeded, refused []string) {
 		}
 		return names
 	}
-	return names(new(Config).options()), slices.Sorted(slices.Values(unneededOptions)), names(refusedOptions)
+	used = slices.AppendSeq(names(new(Config).options()), maps.Values(formerNames))
+	slices.Sort(used)
+	return used, slices.Sorted(slices.Values(unneededOptions)), names(refusedOptions)
 }
 
 // readableCompression refuses what the server's replies could not be read in.
 // What we send is small, and goes as it is.
 func readableCompression(value string) error {
-	if !slices.Contains([]string{"", "gzip", "zlib", "bz2", "bzip", "bzip2"}, value) {
+	if !slices.Contains([]string{"", "gzip", "zlib", "bzip", "bzip2"}, value) {
 		return errors.New("must be gzip or bzip2")
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 // renewed certificate needs no restart.
 type TLS struct {
 	Enabled bool
-	// CAFile holds the authorities to trust.
+	// CAFile holds the authorities to trust, in place of the system's.
 	CAFile string
 	// CertFile is the client's certificate, and its key too if KeyFile is empty.
 	CertFile, KeyFile string
@@ -38,21 +38,29 @@ func (t TLS) config(host string) (*tls.Config, error) {
 		}
 		config.Certificates = []tls.Certificate{certificate}
 	}
-	if t.CAFile == "" {
-		return config, nil
-	}
-	pem, err := os.ReadFile(t.CAFile)
+	roots, err := t.roots()
 	if err != nil {
 		return nil, &OptionError{"ssl_ca_file", err}
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, &OptionError{"ssl_ca_file", errors.New(t.CAFile + " holds no PEM certificate")}
 	}
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		return t.verify(state.PeerCertificates, roots, host)
 	}
 	return config, nil
+}
+
+func (t TLS) roots() (*x509.CertPool, error) {
+	if t.CAFile == "" {
+		return x509.SystemCertPool()
+	}
+	pem, err := os.ReadFile(t.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, errors.New(t.CAFile + " holds no PEM certificate")
+	}
+	return roots, nil
 }
 
 func (t TLS) verify(chain []*x509.Certificate, roots *x509.CertPool, host string) error {

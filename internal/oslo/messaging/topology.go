@@ -16,17 +16,21 @@ const defaultPrefetch = 64
 // agent would, so that either can take over from the other.
 type topology struct {
 	Queues
-	exchange    string
-	topic, host string // the queues, each bound by its name
-	log         *slog.Logger
-	warned      map[string]bool
+	exchange      string
+	exchangeFlags exchangeFlags
+	topic, host   string // the queues, each bound by its name
+	log           *slog.Logger
+	warned        map[string]bool
 	// transientRefused is set once a broker has allowed only durable queues.
 	transientRefused bool
 }
 
+type exchangeFlags struct{ durable, autoDelete bool }
+
 func newTopology(config *Config, s Server, log *slog.Logger) *topology {
 	t := &topology{Queues: config.Queues, exchange: config.Exchange, topic: s.Topic, log: log, warned: map[string]bool{}}
 	t.Durable = t.Durable || t.Quorum
+	t.exchangeFlags = exchangeFlags{t.Durable, t.AutoDelete}
 	if s.Host != "" {
 		t.host = s.Topic + "." + s.Host
 	}
@@ -55,26 +59,45 @@ func (t *topology) consume(conn *connection) (in *inbox, err error) {
 	return in, err
 }
 
-// declareExchange takes an existing exchange as it is: the server's flags count.
+// declareExchange learns the flags of an existing exchange, which are the
+// server's. Should a restart take the exchange away, to make it again with our
+// own would lock the server out.
 func (t *topology) declareExchange(conn *connection) error {
-	err := conn.onChannel(func(channel *amqp.Channel) error {
-		return channel.ExchangeDeclare(t.exchange, amqp.ExchangeTopic, t.Durable, t.AutoDelete, false, false, nil)
-	})
-	if refused(err, amqp.PreconditionFailed) {
-		t.warnOnce("using the exchange with the flags that it has", t.exchange, err)
-		return nil
+	declare := func(flags exchangeFlags) error {
+		return conn.onChannel(func(channel *amqp.Channel) error {
+			return channel.ExchangeDeclare(t.exchange, amqp.ExchangeTopic, flags.durable, flags.autoDelete, false, false, nil)
+		})
 	}
-	return err
+	mismatch := declare(t.exchangeFlags)
+	if !refused(mismatch, amqp.PreconditionFailed) {
+		return mismatch
+	}
+	t.warnOnce("using the exchange with the flags that it has", t.exchange, mismatch)
+	for _, flags := range []exchangeFlags{{false, false}, {true, false}, {false, true}, {true, true}} {
+		if err := declare(flags); err == nil {
+			t.exchangeFlags = flags
+			break
+		} else if !refused(err, amqp.PreconditionFailed) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *topology) consumeQueue(conn *connection, channel *amqp.Channel, name string) (<-chan amqp.Delivery, error) {
-	if err := t.declareQueue(conn, name); err != nil {
+	var arguments amqp.Table
+	switch err := t.declareQueue(conn, name); {
+	case refused(err, amqp.PreconditionFailed):
+		t.warnOnce("using the queue with the flags that it has", name, err)
+	case err != nil:
 		return nil, fmt.Errorf("declare the queue %s: %w", name, err)
+	case t.CancelOnFailover && !t.Quorum: // a quorum queue refuses it
+		arguments = amqp.Table{"x-cancel-on-ha-failover": true}
 	}
 	if err := channel.QueueBind(name, name, t.exchange, false, nil); err != nil {
 		return nil, fmt.Errorf("bind the queue %s: %w", name, err)
 	}
-	deliveries, err := channel.Consume(name, "", false, false, false, false, amqp.Table{"x-cancel-on-ha-failover": t.CancelOnFailover})
+	deliveries, err := channel.Consume(name, "", false, false, false, false, arguments)
 	if err != nil {
 		return nil, fmt.Errorf("consume the queue %s: %w", name, err)
 	}
@@ -88,9 +111,6 @@ func (t *topology) declareQueue(conn *connection, name string) error {
 	}
 	err := conn.onChannel(declare)
 	switch {
-	case refused(err, amqp.PreconditionFailed):
-		t.warnOnce("using the queue with the flags that it has", name, err)
-		return nil
 	case refused(err, amqp.NotFound):
 		// It is on record, but its node is down.
 		return conn.onChannel(func(channel *amqp.Channel) error {
