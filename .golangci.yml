@@ -91,9 +91,9 @@ linters:
             - {pkg: gopkg.in/yaml.v3, desc: state/file alone knows this library's traps}
         ovsdb:
           list-mode: lax
-          files: ["$all", "!${base-path}/internal/ovsdb/**", "!${base-path}/resources/ovsport/**"]
+          files: ["$all", "!${base-path}/internal/ovsdb/**"]
           deny:
-            - {pkg: github.com/ovn-org/libovsdb, desc: only internal/ovsdb and the kinds on it speak OVSDB}
+            - {pkg: github.com/ovn-org/libovsdb, desc: internal/ovsdb alone knows this library's traps}
     errcheck:
       exclude-functions:
         - fmt.Fprint
