@@ -12,6 +12,9 @@ type Effect int
 // The effects, from mildest to harshest.
 const (
 	InPlace Effect = iota
+	// Convention is in place, and only our way of doing things: the stock agent
+	// works without it, so an audit leaves it out.
+	Convention
 	Reload
 	Recreate
 )

@@ -36,7 +36,8 @@ type Options struct {
 	// DryRun stops each scope at its plan. No handler is asked to write.
 	DryRun bool
 	// Audit, in a dry run, judges a scope that the stock agent runs as that
-	// agent's work: only what it lacks or has wrong is a step.
+	// agent's work: only what it lacks or has wrong is a step. A spec that
+	// adopts gets its whole plan.
 	Audit bool
 	// Only limits the run to these scopes, if it names any.
 	Only []string
@@ -122,7 +123,7 @@ func (b *batch) run(ctx context.Context, names []string) {
 				}
 			}
 			defer b.engine.pool.enter()()
-			r := b.engine.pass(ctx, b.specs[name], terms{upstream: b.upstream(name), dryRun: b.options.DryRun})
+			r := b.engine.pass(ctx, b.specs[name], terms{upstream: b.upstream(name), dryRun: b.options.DryRun, audit: b.options.DryRun && b.options.Audit})
 			r.Tend(ctx)
 			b.record(r)
 		})

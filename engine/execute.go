@@ -50,6 +50,9 @@ func (x *execution) allows(op operation) bool {
 	if op.want == nil {
 		return !x.awaited[op.Kind] && x.kinds.rank(op.Kind) >= x.floor
 	}
+	if op.Action == Adopt && len(x.problems) > 0 {
+		return false // What works is not taken over by a scope that may not.
+	}
 	return !x.unmet[op.Key()] && !slices.ContainsFunc(op.deps, func(dep Dep) bool { return x.unmet[dep.key] })
 }
 

@@ -30,11 +30,12 @@ type graph struct {
 	order    []Key
 	wanted   map[Key]wanted
 	holds    []hold
+	audited  []Key
 	upstream provision
 }
 
 func newGraph(ks kinds, d *Desired, upstream provision) (*graph, error) {
-	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, upstream: upstream}
+	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, audited: d.audited, upstream: upstream}
 	var faults *multierror.Error
 	for _, w := range d.resources {
 		if g.has(w.Key()) {

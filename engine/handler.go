@@ -40,6 +40,10 @@ type Found[R Resource] struct {
 	// Foreign is empty for the scope's own resource. Otherwise it completes
 	// the sentence that begins with the key: "exists and is not ours".
 	Foreign string
+	// Adoptable says that a foreign resource is the stock agent's work. To a
+	// scope that adopts it counts as its own: Apply gets it as have and marks
+	// it, and Delete may get it unmarked.
+	Adoptable bool
 	// Pinned, if set, completes that sentence with why the scope's own
 	// resource must not be deleted: "holds the foreign link eth7".
 	Pinned string
@@ -55,6 +59,7 @@ type Scope struct {
 	Instance string
 	Name     string // "host", or a service and a name: "vpn/site-a"
 
+	adopts bool
 	marked []Key
 	owned  []Key
 	found  map[Key]Found[Resource]
@@ -120,7 +125,7 @@ func Register[R Resource](name string, h Handler[R]) Kind {
 			found, err := h.Observe(ctx, s, typed)
 			erased := make([]Found[Resource], len(found))
 			for i, f := range found {
-				erased[i] = Found[Resource]{Value: f.Value, Foreign: f.Foreign, Pinned: f.Pinned, Err: f.Err}
+				erased[i] = Found[Resource]{Value: f.Value, Foreign: f.Foreign, Adoptable: f.Adoptable, Pinned: f.Pinned, Err: f.Err}
 			}
 			return erased, err
 		},

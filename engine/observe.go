@@ -7,6 +7,7 @@ type observation struct {
 	found   map[Key]Found[Resource]
 	owned   []Key
 	unknown map[string]error // by kind; nothing may be concluded about these
+	adopted []Key            // owned only once they are marked
 }
 
 func observe(ctx context.Context, ks kinds, s Scope, g *graph) observation {
@@ -27,6 +28,11 @@ func observe(ctx context.Context, ks kinds, s Scope, g *graph) observation {
 			if o.owns(key) {
 				continue // A foreign twin does not hide what is ours.
 			}
+			if f.Adoptable && s.adopts {
+				f.Foreign, o.adopted = "", append(o.adopted, key)
+			} else if f.Adoptable {
+				f.Foreign += adoptionHint
+			}
 			o.found[key] = f
 			if o.owns(key) {
 				o.owned = append(o.owned, key)
@@ -42,9 +48,11 @@ func (o observation) owns(key Key) bool {
 }
 
 func (o observation) values() []Resource {
-	values := make([]Resource, len(o.owned))
-	for i, key := range o.owned {
-		values[i] = o.found[key].Value
+	values := make([]Resource, 0, len(o.owned))
+	for _, key := range o.owned {
+		if !o.found[key].Adoptable {
+			values = append(values, o.found[key].Value)
+		}
 	}
 	return values
 }

@@ -17,6 +17,7 @@ const (
 type Result struct {
 	Scope    string
 	Orphan   bool   // the scope is no longer wanted
+	Audited  bool   // the scope is the stock agent's, and the steps are its drift
 	Steps    []Step // done, or in a dry run planned
 	Problems []Problem
 	Owned    []Resource // as last observed
@@ -31,6 +32,7 @@ type terms struct {
 	upstream provision
 	deferred []Key // not to be written in this pass
 	dryRun   bool
+	audit    bool
 }
 
 // Tend nudges the scope's service; see [Desired.TendWith].
@@ -87,18 +89,23 @@ func (e *Engine) pass(ctx context.Context, spec Spec, t terms) (r Result) {
 	if !t.dryRun {
 		r.tend = desired.tend
 	}
-	e.converge(ctx, g, spec.Provisional, t, &r)
+	e.converge(ctx, g, spec, t, &r)
 	return r
 }
 
-func (e *Engine) converge(ctx context.Context, g *graph, provisional bool, t terms, r *Result) {
+func (e *Engine) converge(ctx context.Context, g *graph, spec Spec, t terms, r *Result) {
 	e.marks.add(e.kinds, r.Scope, g.order)
-	s := Scope{Instance: e.instance, Name: r.Scope, marked: e.marks.of(r.Scope)}
+	s := Scope{Instance: e.instance, Name: r.Scope, adopts: spec.Adopts || t.audit, marked: e.marks.of(r.Scope)}
 	for round := 0; ; round++ {
 		seen := observe(ctx, e.kinds, s, g)
 		p := plan(e.kinds, s.Name, g, seen, nil)
 		if r.withheld = p.writesAmong(t.deferred); len(r.withheld) > 0 {
 			p = plan(e.kinds, s.Name, g, seen, r.withheld)
+		}
+		if r.Audited = len(seen.adopted) > 0 && !spec.Adopts; r.Audited {
+			p = p.audit(g)
+		} else if len(seen.adopted) > 0 && p.blocksAny(g.order) {
+			p = plan(e.kinds, s.Name, g, seen, slices.Concat(r.withheld, seen.adopted)).postponing(p, s.Name)
 		}
 		r.Problems, r.Owned, r.provides = p.problems, seen.values(), provision{}
 		for _, key := range g.order {
@@ -114,7 +121,7 @@ func (e *Engine) converge(ctx context.Context, g *graph, provisional bool, t ter
 				e.marks.set(e.kinds, r.Scope, seen.owned)
 			}
 			return
-		case provisional && loss >= 0:
+		case spec.Provisional && loss >= 0:
 			r.fail(Waiting, fmt.Errorf("the input lacks %s, so nothing is changed until it is known to be whole", p.operations[loss].Key()))
 			return
 		case round == writeRounds:
@@ -137,7 +144,7 @@ func (e *Engine) converge(ctx context.Context, g *graph, provisional bool, t ter
 
 func notConverging(step Step) Problem {
 	detail := "it still needs to be " + pastTense(step.Action)
-	if len(step.Fields) > 0 && (step.Action == Update || step.Action == Replace) {
+	if len(step.Fields) > 0 && (step.Action.modifies()) {
 		field := step.Fields[0]
 		detail = fmt.Sprintf("%s is still %s", field.Field, shown(field.Old))
 	}

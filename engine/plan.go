@@ -14,7 +14,11 @@ const (
 	Update  Action = "update"
 	Replace Action = "replace"
 	Delete  Action = "delete"
+	Adopt   Action = "adopt" // mark as ours, and update
 )
+
+// modifies reports whether the action's fields have an old and a new value.
+func (a Action) modifies() bool { return a != Create && a != Delete }
 
 // Step is one change to one resource.
 type Step struct {
@@ -249,6 +253,8 @@ func (p *planner) apply(key Key) {
 		op.Step = p.step(Replace, key, p.changes[key], reason)
 	case !p.seen.owns(key):
 		op.Step = p.step(Create, key, p.describe(w.Resource), "")
+	case p.seen.found[key].Adoptable:
+		op.Step, op.have = p.step(Adopt, key, p.changes[key], ""), p.seen.found[key].Value
 	case len(p.changes[key]) > 0:
 		op.Step, op.have = p.step(Update, key, p.changes[key], ""), p.seen.found[key].Value
 	default:

@@ -37,6 +37,7 @@ const (
 	red    = "31"
 	green  = "32"
 	yellow = "33"
+	cyan   = "36"
 )
 
 func (s Style) paint(code, text string) string {
@@ -74,6 +75,7 @@ func (s Step) render(out *strings.Builder, style Style) {
 		Create:  style.paint(green, "  +"),
 		Update:  style.paint(yellow, "  ~"),
 		Replace: style.paint(red, "-") + "/" + style.paint(green, "+"),
+		Adopt:   style.paint(cyan, "  <"),
 		Delete:  style.paint(red, "  -"),
 	}[s.Action]
 	note := func(text string) string { return style.paint(faint, "  # "+text) }
@@ -81,6 +83,8 @@ func (s Step) render(out *strings.Builder, style Style) {
 	fmt.Fprintf(out, "%s %s", symbol, printable(s.Key().String()))
 	if s.Reason != "" {
 		out.WriteString(note(s.Reason))
+	} else if s.Action == Adopt {
+		out.WriteString(note("adopted from the stock agent"))
 	}
 	out.WriteByte('\n')
 
@@ -95,7 +99,7 @@ func (s Step) render(out *strings.Builder, style Style) {
 			out.WriteString(note("forces replacement"))
 		case Reload:
 			out.WriteString(note("reloads"))
-		case InPlace:
+		case InPlace, Convention:
 		}
 		out.WriteByte('\n')
 	}
@@ -104,7 +108,7 @@ func (s Step) render(out *strings.Builder, style Style) {
 // Summary is the step in one line, for a log.
 func (s Step) Summary() string {
 	line := fmt.Sprintf("%s %s", s.Action, s.Key())
-	if s.Action == Update || s.Action == Replace {
+	if s.Action.modifies() {
 		for _, field := range s.Fields {
 			line += fmt.Sprintf(", %s %s", field.Field, field.text(s.Action))
 		}
@@ -145,7 +149,10 @@ func (p Plan) totals(applied bool) string {
 		count[step.Action]++
 	}
 	var parts []string
-	for _, action := range []Action{Create, Update, Replace, Delete} {
+	for _, action := range []Action{Adopt, Create, Update, Replace, Delete} {
+		if action == Adopt && count[Adopt] == 0 {
+			continue
+		}
 		if applied {
 			parts = append(parts, fmt.Sprintf("%d %s", count[action], pastTense(action)))
 		} else {
@@ -170,4 +177,4 @@ func (p Plan) totals(applied bool) string {
 	return line
 }
 
-func pastTense(action Action) string { return string(action) + "d" }
+func pastTense(action Action) string { return strings.TrimSuffix(string(action), "e") + "ed" }

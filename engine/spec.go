@@ -31,6 +31,7 @@ type Spec struct {
 type Desired struct {
 	resources []wanted
 	holds     []hold
+	audited   []Key
 	tenders   []func(context.Context) time.Duration
 }
 
@@ -56,6 +57,9 @@ func (d *Desired) Add(r Resource, deps ...Dep) {
 func (d *Desired) Hold(key Key, err error) {
 	d.holds = append(d.holds, hold{key, err})
 }
+
+// Audit names wanted keys that the stock agent provides too; see [Options.Audit].
+func (d *Desired) Audit(keys ...Key) { d.audited = append(d.audited, keys...) }
 
 // TendWith names what nudges the scope's service after each pass that may
 // write, such as initiating a tunnel that is down. That is health and not

@@ -123,6 +123,10 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 	b.AddDaemon(d, site, ready)
 	loaded := compiler{site, b}.addConnections(ctx, d, ready)
 
+	if len(loaded) > 0 { // The stock agent runs no daemon for nothing.
+		d.Audit(dataplane.Daemon)
+	}
+
 	t := dr.tenderOf(g.Scope)
 	d.TendWith(func(ctx context.Context) time.Duration { return t.tend(ctx, b, loaded) })
 	return d, nil

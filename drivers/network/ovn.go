@@ -12,7 +12,7 @@ import (
 )
 
 // attachToOVN finds the integration bridge, and what it asks of a link.
-func (h Host) attachToOVN(ctx context.Context, l *link.Link, port *ovsport.Port) (err error) {
+func (h Host) attachToOVN(ctx context.Context, scope string, l *link.Link, port *ovsport.Port) (err error) {
 	if port.Bridge == "" {
 		port.Bridge, err = h.Switches.IntegrationBridge(ctx, h.OVS)
 	}
@@ -29,7 +29,8 @@ func (h Host) attachToOVN(ctx context.Context, l *link.Link, port *ovsport.Port)
 		return engine.Waiting.Errorf("Open vSwitch has no bridge %s; is ovn-controller running?", port.Bridge)
 	}
 	l.Type, l.Detached, l.NoChecksumOffload = link.Veth, true, bridge.Userspace
-	return nil
+	l.Internal, err = h.Switches.InternalPort(ctx, h.Scope(scope), *port)
+	return err
 }
 
 // announcer runs before the service's own tending, so that a new port's first

@@ -14,6 +14,7 @@ import (
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/namespace"
 	"github.com/plumbline/plumbline/resources/ovsport"
 	"github.com/plumbline/plumbline/resources/route"
 	"github.com/plumbline/plumbline/resources/sysctl"
@@ -39,17 +40,23 @@ func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) {
 	if _, set := w.Sysctls[acceptDAD]; !set && slices.ContainsFunc(w.Ports, hasIPv6) {
 		d.Add(sysctl.Sysctl{Netns: w.Netns, Name: acceptDAD, Value: "0"})
 	}
+	// The stock agent makes all of the wiring too.
+	d.Audit(namespace.Key(w.Netns), sysctl.Key(w.Netns, "net.ipv4.ip_forward"))
+	add := func(r engine.Resource, deps []engine.Dep) {
+		d.Add(r, deps...)
+		d.Audit(r.Key())
+	}
 	for _, port := range w.Ports {
 		plugged := h.plug(ctx, d, w, port)
 		for _, prefix := range port.Addresses {
-			d.Add(address.Address{Netns: w.Netns, Link: port.Name, Prefix: prefix}, plugged...)
+			add(address.Address{Netns: w.Netns, Link: port.Name, Prefix: prefix}, plugged)
 		}
 		for _, via := range port.Gateways {
-			d.Add(route.Route{Netns: w.Netns, To: everything(via.Is6()), Via: via, Link: port.Name}, w.onLink(via)...)
+			add(route.Route{Netns: w.Netns, To: everything(via.Is6()), Via: via, Link: port.Name}, w.onLink(via))
 		}
 	}
 	for _, r := range w.Routes {
-		d.Add(route.Route{Netns: w.Netns, To: r.To, Via: r.Via}, w.onLink(r.Via)...)
+		add(route.Route{Netns: w.Netns, To: r.To, Via: r.Via}, w.onLink(r.Via))
 	}
 }
 
@@ -90,10 +97,11 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 		Bridge: port.Bridge, Endpoint: h.OVS, Link: l.Key(), OVNPort: port.OVNPort, MAC: l.MAC,
 	}
 
+	d.Audit(l.Key(), switchPort.Key())
 	h.Switches.Secure(h.OVS, ovsdb.TLS(h.OVSTLS))
 	var err error
 	if port.OVNPort != "" {
-		err = h.attachToOVN(ctx, &l, &switchPort)
+		err = h.attachToOVN(ctx, w.Scope, &l, &switchPort)
 	} else {
 		err = h.attach(ctx, &l, port)
 	}

@@ -89,7 +89,11 @@ type interceptor = func(op string, s engine.Scope, key engine.Key, call func() e
 // convergeThrough is one run of a new agent, with every call intercepted.
 func convergeThrough(t *testing.T, around interceptor, intent model.Intent, o engine.Options) engine.Plan {
 	t.Helper()
-	a := New(DefaultInstance)
+	return convergeAs(t, New(DefaultInstance), around, intent, o)
+}
+
+func convergeAs(t *testing.T, a *Agent, around interceptor, intent model.Intent, o engine.Options) engine.Plan {
+	t.Helper()
 	defer a.Close()
 	kinds := a.kinds()
 	for i, kind := range kinds {

@@ -22,7 +22,11 @@ func (handler) Observe(_ context.Context, s engine.Scope, _ []Address) ([]engine
 	var all []engine.Found[Address]
 	for _, key := range s.Owned(link.KindName) {
 		err := netns.Do(key.Netns, func() error {
-			_, addresses, err := readLink(s, key.Name)
+			i, err := iface.ByName(key.Name) // One that is to be adopted has no mark yet.
+			if i == nil {
+				return err
+			}
+			addresses, err := i.Addresses()
 			for _, a := range addresses {
 				if !kernelMade(a) {
 					all = append(all, engine.Found[Address]{Value: Address{key.Netns, key.Name, a.Prefix, a.Peer}})

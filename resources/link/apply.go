@@ -27,7 +27,13 @@ type build struct {
 // Apply returns once the link carries traffic, so that what is sent next, the
 // announcement of an address, arrives.
 func (h *handler) Apply(ctx context.Context, s engine.Scope, have *Link, want Link) error {
+	if have != nil && have.IsInternal() {
+		want.Type = have.Type
+	}
 	b, err := h.prepare(s, want)
+	if err == nil && have != nil && have.seen.adoptable {
+		err = b.adopt()
+	}
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,13 @@ const defaultMTU = 1500
 
 func (*handler) Diff(have, want Link) []engine.Change {
 	var changes engine.Changes
+	if have.seen.internalFault != "" {
+		changes.Compare("internal port", have.seen.internalFault, "a veth", engine.Recreate)
+		return changes
+	}
+	if have.IsInternal() && want.Internal != NoInternalPort {
+		want.Type = have.Type
+	}
 	changes.Compare("type", have.Type, want.Type, engine.Recreate)
 	exists := have.Name != ""
 	if exists && len(changes) > 0 {
@@ -43,15 +50,15 @@ func (*handler) Diff(have, want Link) []engine.Change {
 		mtu = cmp.Or(want.mtuUnder(have.seen.parentMTU), have.MTU)
 	}
 	changes.Compare("mtu", have.MTU, mtu, engine.InPlace)
-	drifted(want.Type == Veth, "checksum offload", onOff(!have.NoChecksumOffload), onOff(!want.NoChecksumOffload), engine.InPlace)
+	drifted(want.Type == Veth, "checksum offload", onOff(!have.NoChecksumOffload), onOff(!want.NoChecksumOffload), engine.Convention)
 	drifted(have.seen.down, "state", "down", "up", engine.InPlace)
 	drifted(have.seen.unfinished, "mark", "unfinished", "set", engine.InPlace)
 
 	if end := have.seen.end; end != nil {
 		changes.Compare("host end", have.HostEnd, cmp.Or(want.HostEnd, end.derivedName), engine.Recreate)
-		changes.Compare("host end mac", end.mac, end.wantMAC, engine.InPlace)
+		changes.Compare("host end mac", end.mac, end.wantMAC, engine.Convention)
 		changes.Compare("host end mtu", end.mtu, hostEndMTU(mtu, have.seen.parentMTU), engine.InPlace)
-		drifted(end.ipv6, "host end ipv6", "on", "off", engine.InPlace)
+		drifted(end.ipv6, "host end ipv6", "on", "off", engine.Convention)
 		drifted(end.down, "host end state", "down", "up", engine.InPlace)
 	}
 	return changes

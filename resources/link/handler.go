@@ -70,7 +70,7 @@ func (h *handler) Delete(_ context.Context, s engine.Scope, have Link) error {
 		if i == nil {
 			return err
 		}
-		if owner, unfinished := mark.OfLink(i, s.Instance); owner == mark.Of(s) || unfinished && have.seen.unfinished {
+		if owner, unfinished := mark.OfLink(i, s.Instance); owner == mark.Of(s) || unfinished && have.seen.unfinished || unmarked(i) && have.seen.adoptable {
 			return i.Delete()
 		}
 		return nil // Ours has gone, and this one took its name.

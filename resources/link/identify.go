@@ -18,6 +18,14 @@ func (h *handler) identify(s engine.Scope, at sighting) (*engine.Found[Link], er
 	if at.inner != nil && at.want != nil {
 		owner, _ := mark.OfLink(at.inner, s.Instance)
 		found.Foreign = owner.ForeignTo(s)
+		return found, h.recognise(s, at, found)
+	}
+	if at.want != nil && at.want.Internal != NoInternalPort {
+		// After a reboot the switch makes it anew on the host, in a veth's way.
+		found.Value.seen.internalFault = "not in the namespace"
+		if found.Adoptable = at.want.Internal == StockInternalPort; found.Adoptable {
+			found.Foreign = "is an internal port outside its namespace, and not ours"
+		}
 		return found, nil
 	}
 
@@ -62,6 +70,8 @@ func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
 		l.seen.otherMode = !inner.BridgeMode
 		parent, err = iface.ByIndex(inner.ParentIndex)
 	case Bridge:
+	default:
+		l.seen.internalFault, err = internalFault(at)
 	}
 	if err != nil {
 		return err
@@ -89,7 +99,10 @@ func (h *handler) describe(s engine.Scope, at sighting, l *Link) error {
 }
 
 func (h *handler) describeHostEnd(s engine.Scope, at sighting, l *Link) (master *iface.Interface, err error) {
-	end, err := h.findEnd(s, at)
+	end := at.stockEnd
+	if end == nil {
+		end, err = h.findEnd(s, at)
+	}
 	if end != nil {
 		l.HostEnd = end.Name
 	}
@@ -97,7 +110,7 @@ func (h *handler) describeHostEnd(s engine.Scope, at sighting, l *Link) (master 
 		l.seen.stranded = true
 		return nil, err
 	}
-	if _, noted := peerKey(end); !noted {
+	if _, noted := peerKey(end); !noted && at.stockEnd == nil {
 		l.seen.unfinished = true
 	}
 	noIPv6, err := end.Flag("ipv6", "disable_ipv6", true)

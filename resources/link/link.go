@@ -23,6 +23,16 @@ const (
 	Macvlan Type = "macvlan" // in bridge mode
 )
 
+// InternalPort is whose internal port stands in for a veth.
+type InternalPort int
+
+// We make none: ours have been adopted.
+const (
+	NoInternalPort InternalPort = iota
+	OwnInternalPort
+	StockInternalPort
+)
+
 // Link is a network interface that is up.
 type Link struct {
 	Netns, Name string
@@ -34,6 +44,9 @@ type Link struct {
 	Detached bool
 	// HostEnd names a veth's other end. If empty, [HostEnd] does.
 	HostEnd string
+	// Internal says that Open vSwitch has an internal port named HostEnd. While
+	// that works as this link, it stands in for the veth.
+	Internal InternalPort
 	// MAC, if nil, is derived from the machine, the owner and the key.
 	MAC net.HardwareAddr
 	// MTU, if 0, follows the parent's. Without a parent a veth has 1500,

@@ -16,11 +16,13 @@ import (
 
 // observed is what only a link that was read can say. The zero value is sound.
 type observed struct {
-	unfinished bool // an alias is missing
-	down       bool
-	stp        bool
-	otherMode  bool // of a macvlan
-	stranded   bool // a veth's ends are not both where they belong
+	unfinished    bool // an alias is missing
+	down          bool
+	stp           bool
+	otherMode     bool   // of a macvlan
+	stranded      bool   // a veth's ends are not both where they belong
+	adoptable     bool   // the stock agent's
+	internalFault string // why an internal port does not work
 
 	derivedMAC net.HardwareAddr
 	parentMTU  int // of the wanted parent; 0 without one
@@ -39,6 +41,7 @@ type sighting struct {
 	key       engine.Key
 	want      *Link
 	inner     *iface.Interface // nil if there is nothing
+	stockEnd  *iface.Interface // the host end of the stock agent's veth
 	noOffload bool
 }
 
@@ -147,7 +150,7 @@ func fill(s engine.Scope, ns string, seen map[string]sighting) error {
 			continue
 		}
 		at.key, at.inner = Key(ns, i.Name), i
-		if is(i, Veth) && mark.Claimable(i, s) {
+		if is(i, Veth) {
 			offload, err := i.ChecksumOffload()
 			if err != nil {
 				return err

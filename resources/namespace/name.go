@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netlink/nl"
@@ -62,7 +63,8 @@ func inspect(name string) (have Namespace, owner mark.Owner, err error) {
 			err = netns.ErrMissing
 		}
 	}
-	owner, _ = mark.ParseAlias(alias)
+	owner, notes := mark.ParseAlias(alias)
+	have.adopted = slices.Contains(notes, adoptedNote)
 	return have, owner, err
 }
 

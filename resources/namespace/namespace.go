@@ -23,6 +23,8 @@ type Namespace struct {
 
 	stub         bool // the name is there without its mount
 	loopbackDown bool
+	adoptable    bool // the stock agent's
+	adopted      bool // it once was
 }
 
 // Key identifies a namespace.
@@ -73,6 +75,11 @@ func (handler) Observe(_ context.Context, s engine.Scope, want []Namespace) ([]e
 			continue
 		case found.Foreign == engine.NotOurs && have.stub:
 			found.Foreign = "is a file in " + netns.Dir + " that another program is making or left behind"
+		case found.Foreign == engine.NotOurs:
+			if found.Adoptable, err = isStock(s, key.Name); err != nil {
+				return nil, err
+			}
+			found.Value.adoptable = found.Adoptable
 		case !wanted && !have.stub:
 			if found.Pinned, err = pinningLink(s, key.Name); err != nil {
 				return nil, err
@@ -97,6 +104,11 @@ func (handler) Diff(have, want Namespace) []engine.Change {
 func (handler) Apply(_ context.Context, s engine.Scope, have *Namespace, want Namespace) error {
 	if have == nil {
 		return create(want.Name, mark.Of(s))
+	}
+	if have.adoptable {
+		if err := adopt(s, want.Name); err != nil {
+			return err
+		}
 	}
 	return netns.Netlink(want.Name, func(h *netlink.Handle) error { return h.LinkSetUp(loopback()) })
 }

@@ -1,6 +1,7 @@
 package ovsport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,13 +27,14 @@ const (
 var errSwitchLate = engine.Waiting.Errorf("ovs-vswitchd has not acted on the change in %s; is it running?", switchPatience)
 
 // Apply reads again, and guards each write with what it has read.
-func (h handler) Apply(ctx context.Context, s engine.Scope, _ *Port, want Port) error {
+func (h handler) Apply(ctx context.Context, s engine.Scope, seen *Port, want Port) error {
+	have := *cmp.Or(seen, &Port{})
 	db, owner := h.at(want.Endpoint), mark.Of(s)
 	r, err := db.read(ctx, want.Name)
 	if err != nil {
 		return err
 	}
-	if why := r.foreignTo(s); r.exist() && why != "" {
+	if why := r.foreignTo(s); r.exist() && why != "" && !r.mayBeTaken(have) {
 		return engine.Conflict.Errorf("the port %s", why)
 	}
 	if r.exist() && !slices.Contains(r.port.Interfaces, r.iface.UUID) {
@@ -53,13 +55,14 @@ func (h handler) Apply(ctx context.Context, s engine.Scope, _ *Port, want Port) 
 
 	ops := insertion(owner, want, ifindex)
 	if r.exist() {
-		if r.fault(ifindex) != "" {
+		ops = r.update(owner, want, ifindex)
+		if r.fault(have, ifindex) != "" {
 			detach := ovsdb.Set[interfaceRow]("type", detachedType, withUUID(r.iface.UUID))
-			if err := db.configure(ctx, r.stillOwnedBy(owner), detach); err != nil {
+			if err := db.configure(ctx, r.stillAsRead(owner), detach); err != nil {
 				return err
 			}
+			ops = append(ops, ovsdb.Set[interfaceRow]("type", systemType, withUUID(r.iface.UUID)))
 		}
-		ops = r.update(owner, want, ifindex)
 	}
 	if err := db.configure(ctx, ops...); err != nil {
 		return err
@@ -88,11 +91,11 @@ func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 		maps.Copy(stale, binding(want))
 	}
 	return []ovsdb.Op{
-		r.stillOwnedBy(owner),
+		r.stillAsRead(owner),
 		ovsdb.Require[bridgeRow](named(want.Bridge)),
 		ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)),
 		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, named(want.Bridge)),
-		ovsdb.Set[interfaceRow]("type", systemType, iface),
+		ovsdb.Add[portRow]("external_ids", marksOf(owner), withUUID(r.port.UUID)),
 		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(stale)), iface),
 		ovsdb.Add[interfaceRow]("external_ids", ids, iface),
 	}
@@ -105,10 +108,6 @@ func interfaceIDs(owner mark.Owner, want Port, ifindex string) map[string]string
 		maps.Copy(ids, binding(want))
 	}
 	return ids
-}
-
-func (r rows) stillOwnedBy(owner mark.Owner) ovsdb.Op {
-	return ovsdb.Require[portRow](withUUID(r.port.UUID), markedBy(owner), ovsdb.Equal("interfaces", r.port.Interfaces))
 }
 
 // configure commits the operations, and waits until ovs-vswitchd has acted on
@@ -155,14 +154,14 @@ func (h handler) Delete(ctx context.Context, s engine.Scope, have Port) error {
 	if err != nil {
 		return err
 	}
-	if r.foreignTo(s) == "" {
+	if r.foreignTo(s) == "" || r.mayBeTaken(have) {
 		if why := r.pinned(); why != "" {
 			return engine.Conflict.Errorf("the port %s", why)
 		}
 		// The server collects the rows. The wait keeps the switch from taking a
 		// successor for the same port, which a stopped switch cannot do.
 		unplug := ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port))
-		if err := db.configure(ctx, r.stillOwnedBy(owner), unplug); err != nil && !errors.Is(err, errSwitchLate) {
+		if err := db.configure(ctx, r.stillAsRead(owner), unplug); err != nil && !errors.Is(err, errSwitchLate) {
 			return err
 		}
 	}

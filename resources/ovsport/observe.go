@@ -74,7 +74,8 @@ func (h handler) Observe(ctx context.Context, s engine.Scope, want []Port) ([]en
 				continue
 			}
 			seen[r.port.UUID], inUse = true, true
-			found, err := r.describe(s, Port{Name: name, Endpoint: endpoint}, slices.Contains(noted, db.entry()))
+			wanted := only(slices.DeleteFunc(slices.Clone(want), func(p Port) bool { return p.Name != name }))
+			found, err := r.describe(s, Port{Name: name, Endpoint: endpoint}, wanted, slices.Contains(noted, db.entry()))
 			if err != nil {
 				return nil, err
 			}
@@ -124,22 +125,27 @@ func (db server) namesToRead(ctx context.Context, s engine.Scope, want []Port) (
 	return slices.Compact(names), err
 }
 
-// describe completes a port that has its name and endpoint.
-func (r rows) describe(s engine.Scope, p Port, noted bool) (engine.Found[Port], error) {
-	p.Bridge, p.ids = r.bridge.Name, r.iface.ExternalIDs
-	if why := r.foreignTo(s); why != "" {
-		return engine.Found[Port]{Value: p, Foreign: why}, nil
+// describe completes a port that has its name and endpoint. Want is zero if
+// none of that name is wanted.
+func (r rows) describe(s engine.Scope, p, want Port, noted bool) (engine.Found[Port], error) {
+	foreign := r.foreignTo(s)
+	p.Bridge, p.ids, p.adoptable = r.bridge.Name, r.iface.ExternalIDs, r.isStock(want.OVNPort)
+	if foreign != "" && !p.adoptable {
+		return engine.Found[Port]{Value: p, Foreign: foreign}, nil
 	}
-	ifindex, err := ifindexOf(p.Name)
-	if p.ids[boundKey] != "" {
+	if p.adoptable {
+		p.OVNPort = want.OVNPort
+	} else if p.ids[boundKey] != "" {
 		p.OVNPort = p.ids[ifaceIDKey]
 		p.MAC, _ = net.ParseMAC(p.ids[attachedMACKey]) // Diff reads the text.
 	}
-	p.flaws = r.flaws(mark.Of(s), ifindex)
-	if !noted {
+	p.internal = r.iface.Type == internalType && hasInternalLink(s, want)
+	ifindex, err := ifindexOf(p.Name)
+	p.flaws = r.flaws(mark.Of(s), p, ifindex)
+	if !noted && !p.adoptable {
 		p.flaws = append(p.flaws, engine.Change{Field: "noted endpoint", New: p.Endpoint})
 	}
-	return engine.Found[Port]{Value: p, Pinned: r.pinned()}, err
+	return engine.Found[Port]{Value: p, Foreign: foreign, Adoptable: p.adoptable, Pinned: r.pinned()}, err
 }
 
 func (handler) Diff(have, want Port) []engine.Change {

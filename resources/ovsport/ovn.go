@@ -69,7 +69,7 @@ func (sw *Switches) Announce(ctx context.Context, p Port) error {
 
 	var ifaces []interfaceRow
 	patience := max(time.Until(last.plugged.Add(installPatience)), 0)
-	done := ovsdb.Includes("external_ids", map[string]string{ifaceIDKey: p.OVNPort, installedKey: "true"})
+	done := ovsdb.Includes("external_ids", map[string]string{boundKey: "true", ifaceIDKey: p.OVNPort, installedKey: "true"})
 	err := sw.at(p.Endpoint).transact(ctx, ovsdb.Await[interfaceRow](patience, named(p.Name), done), ovsdb.Select(&ifaces, named(p.Name)))
 	if errors.Is(err, ovsdb.ErrUnmet) {
 		sw.arrivals.Delete(p.Name)

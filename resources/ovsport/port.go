@@ -27,9 +27,11 @@ type Port struct {
 	MAC     net.HardwareAddr
 
 	// Only an observed port has these.
-	flaws    []engine.Change   // drift that the fields above cannot express
-	ids      map[string]string // the Interface's external_ids
-	noteOnly bool              // no port, but a note of an endpoint that has none
+	flaws     []engine.Change   // drift that the fields above cannot express
+	ids       map[string]string // the Interface's external_ids
+	adoptable bool              // the stock agent's
+	internal  bool              // an internal port, whose device is the link
+	noteOnly  bool              // no port, but a note of an endpoint that has none
 }
 
 // Key identifies the port of a host interface.

@@ -23,16 +23,23 @@ type rows struct {
 }
 
 func (db server) read(ctx context.Context, name string) (rows, error) {
+	r, err := db.readPort(ctx, name)
+	if err == nil && r.port.UUID != "" {
+		var bridges []bridgeRow
+		err = db.transact(ctx, ovsdb.Select(&bridges, holding(r.port)))
+		r.bridge = only(bridges)
+	}
+	return r, err
+}
+
+// readPort leaves out the bridge.
+func (db server) readPort(ctx context.Context, name string) (rows, error) {
 	var (
-		ports   []portRow
-		ifaces  []interfaceRow
-		bridges []bridgeRow
+		ports  []portRow
+		ifaces []interfaceRow
 	)
 	err := db.transact(ctx, ovsdb.Select(&ports, named(name)), ovsdb.Select(&ifaces, named(name)))
-	if err == nil && len(ports) > 0 {
-		err = db.transact(ctx, ovsdb.Select(&bridges, holding(ports[0])))
-	}
-	return rows{only(ports), only(ifaces), only(bridges)}, err
+	return rows{port: only(ports), iface: only(ifaces)}, err
 }
 
 func holding(port portRow) ovsdb.Condition { return ovsdb.Includes("ports", []string{port.UUID}) }
@@ -64,30 +71,32 @@ func (r rows) pinned() string {
 
 // fault says why the switch is not attached to the interface that has the
 // ifindex now, if that is more than a matter of time.
-func (r rows) fault(ifindex string) string {
+func (r rows) fault(have Port, ifindex string) string {
 	switch {
-	case r.iface.Type != systemType && r.iface.Type != "":
+	case !have.internal && r.iface.Type != systemType && r.iface.Type != "":
 		return "its type is " + r.iface.Type
 	case r.iface.Error != nil:
 		return *r.iface.Error
 	case r.iface.OFPort != nil && *r.iface.OFPort <= 0:
 		return "it has no OpenFlow port"
+	case have.internal:
+		return "" // Its link is the judge.
 	case ifindex == "":
 		return "the interface is gone"
-	case r.iface.ExternalIDs[ifindexKey] != ifindex:
+	case !have.adoptable && r.iface.ExternalIDs[ifindexKey] != ifindex:
 		return "the interface was made anew"
 	}
 	return ""
 }
 
-func (r rows) flaws(o mark.Owner, ifindex string) engine.Changes {
+func (r rows) flaws(o mark.Owner, have Port, ifindex string) engine.Changes {
 	var flaws engine.Changes
-	if fault := r.fault(ifindex); fault != "" {
+	if fault := r.fault(have, ifindex); fault != "" {
 		flaws.Compare("attached", "no: "+fault, "yes", engine.InPlace)
 	} else if r.iface.OFPort == nil {
 		flaws.Compare("attached", "not yet", "yes", engine.InPlace)
 	}
-	if ownerIn(r.iface.ExternalIDs) != o {
+	if !have.adoptable && ownerIn(r.iface.ExternalIDs) != o {
 		flaws.Compare("mark", "", o, engine.InPlace)
 	}
 	return flaws

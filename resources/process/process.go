@@ -38,9 +38,10 @@ type Process struct {
 	RestartOn, ReloadOn []file.File
 
 	// Observed only.
-	State    State
-	Identity Identity
-	stamp    stamp
+	State       State
+	Identity    Identity
+	stamp       stamp
+	predecessor *predecessor // the stock agent's daemon, in place of ours
 }
 
 // State is how an observed process is doing.
@@ -80,6 +81,9 @@ func (p Process) Key() engine.Key { return Key(p.Netns, p.Name) }
 
 // Needs implements [engine.Resource].
 func (p Process) Needs() []engine.Dep {
+	if p.predecessor != nil {
+		return namespace.Needs(p.Netns)
+	}
 	deps := append(namespace.Needs(p.Netns), engine.On(file.DirectoryKey()))
 	for _, files := range [][]file.File{p.RestartOn, p.ReloadOn} {
 		for _, f := range files {
@@ -95,6 +99,9 @@ func (*Supervisor) Diff(have, want Process) []engine.Change {
 	if have.Name == "" {
 		c.Compare("command", "", commandLine(want.Command), engine.InPlace)
 		return c
+	}
+	if have.predecessor != nil {
+		return have.predecessor.changes(want)
 	}
 	c.Compare("state", have.State, Running, engine.Recreate)
 	if have.State == unrecorded {

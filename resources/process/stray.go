@@ -50,6 +50,10 @@ func (sv *Supervisor) occupant(s engine.Scope, sought Process) ([]engine.Found[P
 		return []engine.Found[Process]{{Value: p}}, err
 	}
 	if daemon := sv.daemons[sought.Daemon]; daemon != nil {
+		var err error
+		if p.predecessor, err = findPredecessor(sought.Netns, id); err != nil || p.predecessor != nil {
+			return []engine.Found[Process]{{Value: p, Foreign: "cannot start: another IKE daemon runs there", Adoptable: true}}, err
+		}
 		if obstacle, err := daemon.Obstacle(sought.Netns); err != nil || obstacle != "" {
 			return []engine.Found[Process]{{Value: p, Foreign: obstacle}}, err
 		}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -22,10 +23,14 @@ const (
 // Supervisor is the handler of processes.
 type Supervisor struct {
 	daemons map[string]Daemon
+	// handovers bounds the tunnels that are down at once, and so for how long.
+	handovers chan struct{}
 }
 
 // NewSupervisor returns a supervisor that knows these daemons by name.
-func NewSupervisor(daemons map[string]Daemon) *Supervisor { return &Supervisor{daemons: daemons} }
+func NewSupervisor(daemons map[string]Daemon) *Supervisor {
+	return &Supervisor{daemons: daemons, handovers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxHandovers))}
+}
 
 // Kind returns the kind of [Process].
 func (sv *Supervisor) Kind() engine.Kind { return engine.Register(KindName, sv).Exclusive() }
@@ -131,6 +136,9 @@ func (sv *Supervisor) Apply(ctx context.Context, s engine.Scope, have *Process, 
 	if have == nil {
 		return sv.start(ctx, s, want)
 	}
+	if have.predecessor != nil {
+		return sv.takeOver(ctx, s, want)
+	}
 	if err := sv.daemons[want.Daemon].Reload(ctx, s); err != nil {
 		return err
 	}
@@ -151,7 +159,7 @@ func (sv *Supervisor) start(ctx context.Context, s engine.Scope, p Process) erro
 		} else if obstacle != "" {
 			return engine.Conflict.Errorf("it %s", obstacle)
 		}
-		if err := daemon.Sweep(s, p.Netns); err != nil {
+		if err := errors.Join(sweepPredecessor(ctx, s, p.Netns), daemon.Sweep(s, p.Netns)); err != nil {
 			return err
 		}
 	}

@@ -33,18 +33,25 @@ func (handler) Observe(_ context.Context, s engine.Scope, want []Route) ([]engin
 	var all []engine.Found[Route]
 	for _, place := range namespace.Places(s, want) {
 		err := open(place, func(t tables) (err error) {
-			var ours []Route
+			var inherited, ours []Route
 			if place.Held {
 				if ours, err = t.ours(); err != nil {
 					return err
 				}
+				if inherited, err = t.inherited(); err != nil {
+					return err
+				}
+			}
+			// These come first: while one is left beside ours, adoption is unfinished.
+			for _, r := range inherited {
+				all = append(all, engine.Found[Route]{Value: r, Foreign: engine.NotOurs, Adoptable: true})
 			}
 			for _, r := range ours {
 				all = append(all, engine.Found[Route]{Value: r})
 			}
 			// Only a route that is missing costs a reading of its whole table.
 			missing := slices.DeleteFunc(slices.Clone(want), func(w Route) bool {
-				return w.Netns != place.Netns || slices.ContainsFunc(ours, w.sameKey)
+				return w.Netns != place.Netns || slices.ContainsFunc(ours, w.sameKey) || slices.ContainsFunc(inherited, w.sameKey)
 			})
 			occupied, err := t.occupied(missing)
 			for _, r := range occupied {
@@ -150,10 +157,15 @@ func (handler) Apply(_ context.Context, s engine.Scope, have *Route, want Route)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(present, func(p netlink.Route) bool { return p.Protocol != t.protocol || len(p.MultiPath) > 0 }) {
+		if slices.ContainsFunc(present, func(p netlink.Route) bool {
+			return p.Protocol != t.protocol && (!have.adoptable || !isStock(p)) || len(p.MultiPath) > 0
+		}) {
 			return explain(unix.EEXIST, want)
 		}
-		return explain(t.RouteReplace(k), want)
+		if err := t.RouteReplace(k); err != nil || !have.adoptable {
+			return explain(err, want)
+		}
+		return t.removeInherited(want)
 	})
 }
 
@@ -179,17 +191,9 @@ func (handler) Delete(_ context.Context, s engine.Scope, have Route) error {
 		if err != nil {
 			return err
 		}
-		for _, k := range ours {
-			// The kernel matches the protocol. Without a gateway it would take
-			// the other hops of an IPv6 route too.
-			k = firstHop(k)
-			err := t.RouteDel(&netlink.Route{
-				Dst: k.Dst, Table: k.Table, Priority: k.Priority, Protocol: t.protocol, Scope: k.Scope, Gw: k.Gw, LinkIndex: k.LinkIndex,
-			})
-			if err != nil && !errors.Is(err, unix.ESRCH) {
-				return err
-			}
+		if err := t.remove(ours); err != nil || !have.adoptable {
+			return err
 		}
-		return nil
+		return t.removeInherited(have)
 	}))
 }

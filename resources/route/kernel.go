@@ -26,13 +26,18 @@ type tables struct {
 // list has the kernel filter by table and protocol, where not 0, and keeps the
 // routes that keep accepts. Only a route with our metric can be at a key.
 func (t tables) list(family, table int, protocol netlink.RouteProtocol, keep func(netlink.Route) bool) ([]netlink.Route, error) {
+	return t.dump(family, table, protocol, func(r netlink.Route) bool { return r.Priority == metric(family) && keep(r) })
+}
+
+// dump is list for routes of any metric.
+func (t tables) dump(family, table int, protocol netlink.RouteProtocol, keep func(netlink.Route) bool) ([]netlink.Route, error) {
 	mask := netlink.RT_FILTER_TABLE
 	if protocol != 0 {
 		mask |= netlink.RT_FILTER_PROTOCOL
 	}
 	routes, err := netns.Dump(func() (routes []netlink.Route, err error) {
 		err = t.RouteListFilteredIter(family, &netlink.Route{Table: table, Protocol: protocol}, mask, func(r netlink.Route) bool {
-			if r.Tos == 0 && r.Priority == metric(family) && keep(r) {
+			if r.Tos == 0 && keep(r) {
 				routes = append(routes, r)
 			}
 			return true
@@ -48,6 +53,21 @@ func (t tables) list(family, table int, protocol netlink.RouteProtocol, keep fun
 // at lists the routes at r's key, of one protocol or with 0 of any.
 func (t tables) at(r Route, protocol netlink.RouteProtocol) ([]netlink.Route, error) {
 	return t.list(r.family(), r.table(), protocol, func(k netlink.Route) bool { return destination(k) == r.To.Masked() })
+}
+
+func (t tables) remove(routes []netlink.Route) error {
+	for _, k := range routes {
+		// The kernel matches the protocol. Without a gateway it would take the
+		// other hops of an IPv6 route too.
+		k = firstHop(k)
+		err := t.RouteDel(&netlink.Route{
+			Dst: k.Dst, Table: k.Table, Priority: k.Priority, Protocol: k.Protocol, Scope: k.Scope, Gw: k.Gw, LinkIndex: k.LinkIndex,
+		})
+		if err != nil && !errors.Is(err, unix.ESRCH) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t tables) decode(k netlink.Route) (Route, error) {

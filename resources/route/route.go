@@ -28,6 +28,7 @@ type Route struct {
 	Throw  bool // ends the lookup in this table, in place of a next hop
 
 	mtuUnlocked bool
+	adoptable   bool // the stock agent's
 }
 
 // Key identifies a route.

@@ -1,0 +1,38 @@
+// Package stock knows the names that neutron-ovn-vpn-agent gives its work. A
+// name alone proves nothing, so each kind looks at the thing itself too.
+package stock
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	namespaceName = regexp.MustCompile(`^qvpn-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+	// A port is named by the start of its id, to 14 characters in all.
+	portName = regexp.MustCompile(`^v[gr][0-9a-f]{8}-[0-9a-f]{3}$`)
+)
+
+// Router returns the id of the router that a namespace is named for, if any.
+func Router(netns string) string {
+	if match := namespaceName.FindStringSubmatch(netns); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// IsPort reports whether a link has the name and place of a gateway or transit port.
+func IsPort(netns, name string) bool { return Router(netns) != "" && portName.MatchString(name) }
+
+// IsSwitchPort reports whether a port of the switch is named for a logical
+// port. Under ovs_use_veth, "tap" stands in place of the first two letters.
+func IsSwitchPort(name, logical string) bool {
+	if id, isVeth := strings.CutPrefix(name, "tap"); isVeth {
+		name = "vg" + id
+	}
+	return portName.MatchString(name) && strings.HasPrefix(logical, name[len("vg"):])
+}
+
+// IsInternal reports whether a link's type is that of an internal port, of the
+// kernel's datapath or of the userspace one.
+func IsInternal(linkType string) bool { return linkType == "openvswitch" || linkType == "tuntap" }

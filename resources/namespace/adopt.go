@@ -1,0 +1,52 @@
+package namespace
+
+import (
+	"slices"
+
+	"github.com/vishvananda/netlink"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+	"github.com/plumbline/plumbline/resources/internal/stock"
+)
+
+// adoptedNote stays in the alias of lo for the life of the namespace.
+const adoptedNote = "adopted"
+
+// isStock knows the stock agent's namespace by its name, and by its holding no
+// link that the agent would not have put there.
+func isStock(s engine.Scope, name string) (is bool, err error) {
+	if stock.Router(name) == "" {
+		return false, nil
+	}
+	err = netns.Netlink(name, func(h *netlink.Handle) error {
+		links, err := netns.Dump(h.LinkList)
+		is = !slices.ContainsFunc(links, func(l netlink.Link) bool { return !expendable(s, l) && !stock.IsPort(name, l.Attrs().Name) })
+		return err
+	})
+	return is, err
+}
+
+func adopt(s engine.Scope, name string) error {
+	alias, err := mark.Of(s).Alias(adoptedNote)
+	if err != nil {
+		return err
+	}
+	if _, owner, err := inspect(name); err != nil {
+		return err
+	} else if owner != (mark.Owner{}) && owner != mark.Of(s) {
+		return engine.Conflict.Errorf("it %s", owner.ForeignTo(s))
+	}
+	return netns.Netlink(name, func(h *netlink.Handle) error { return h.LinkSetAlias(loopback(), alias) })
+}
+
+// Adopted reports whether the scope owns a namespace that the stock agent made,
+// and that may therefore hold what its daemons left.
+func Adopted(s engine.Scope, name string) (bool, error) {
+	if stock.Router(name) == "" {
+		return false, nil
+	}
+	have, owner, err := inspect(name)
+	return have.adopted && owner == mark.Of(s), err
+}

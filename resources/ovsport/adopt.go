@@ -1,0 +1,58 @@
+package ovsport
+
+import (
+	"context"
+	"slices"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/resources/internal/mark"
+	"github.com/plumbline/plumbline/resources/internal/stock"
+	"github.com/plumbline/plumbline/resources/link"
+)
+
+const internalType = "internal"
+
+// isStock knows the stock agent's rows for a logical port: they are named for
+// it, bind no other, and are nobody's of ours.
+func (r rows) isStock(logical string) bool {
+	bound := r.iface.ExternalIDs[ifaceIDKey]
+	return stock.IsSwitchPort(r.port.Name, logical) && (bound == logical || bound == "") &&
+		slices.Contains([]string{"", systemType, internalType}, r.iface.Type) &&
+		ownerIn(r.port.ExternalIDs) == mark.Owner{} && r.pinned() == ""
+}
+
+// mayBeTaken reports whether rows that were seen as the stock agent's still are.
+func (r rows) mayBeTaken(seen Port) bool { return seen.adoptable && r.isStock(seen.OVNPort) }
+
+// InternalPort is the [link.Link.Internal] of a wanted port's link.
+func (sw *Switches) InternalPort(ctx context.Context, s engine.Scope, want Port) (link.InternalPort, error) {
+	if !stock.IsSwitchPort(want.Name, want.OVNPort) {
+		return link.NoInternalPort, nil
+	}
+	r, err := sw.at(want.Endpoint).readPort(ctx, want.Name)
+	switch {
+	case err != nil || r.iface.Type != internalType || r.iface.Error != nil:
+		return link.NoInternalPort, err
+	case r.foreignTo(s) == "":
+		return link.OwnInternalPort, nil
+	case r.isStock(want.OVNPort):
+		return link.StockInternalPort, nil
+	}
+	return link.NoInternalPort, nil
+}
+
+func hasInternalLink(s engine.Scope, want Port) bool {
+	return slices.ContainsFunc(engine.Observed[link.Link](s, link.KindName), func(l link.Link) bool {
+		return l.Key() == want.Link && l.IsInternal()
+	})
+}
+
+// stillAsRead guards a write to rows that may have no mark yet.
+func (r rows) stillAsRead(owner mark.Owner) ovsdb.Op {
+	marks := markedBy(owner)
+	if ownerIn(r.port.ExternalIDs) != owner {
+		marks = ovsdb.Equal("external_ids", r.port.ExternalIDs)
+	}
+	return ovsdb.Require[portRow](withUUID(r.port.UUID), marks, ovsdb.Equal("interfaces", r.port.Interfaces))
+}
