@@ -192,6 +192,18 @@ func TestOrphansStayUntilTheyMayBeCollected(t *testing.T) {
 	})
 }
 
+func TestAnEvictedOrphanGoesWhileTheOthersAreKept(t *testing.T) {
+	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
+		w.put("moved", box("a"))
+		w.put("doubtful", box("b"))
+		elapse(2 * testResync)
+		l.Declare(nil, false, "moved")
+		elapse(2 * breath)
+		w.wrote(t, "-a")
+		hasPhase(t, l, "doubtful", Kept)
+	})
+}
+
 func TestProvisionalIntentChangesNothingThatItWouldShrink(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
 		w.put("s", box("a"), lamp("l"))

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/plumbline/plumbline/internal/lab"
@@ -21,9 +19,5 @@ func addDaemonHelpers(t *testing.T) {
 	t.Helper()
 	lab.Need(t, "busybox", "ovs-vsctl", "pgrep", "setpriv", "swanctl")
 	addVPNHelpers(t)
-	dir, err := filepath.Abs(filepath.Join(daemonScripts, "bin"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	addHelpers(t, daemonScripts)
 }

@@ -26,7 +26,12 @@ func TestVPNOnKernelESP(t *testing.T) {
 // addVPNHelpers puts the shell scripts that the VPN's scripts share on PATH.
 func addVPNHelpers(t *testing.T) {
 	t.Helper()
-	dir, err := filepath.Abs(filepath.Join(vpnScripts, "bin"))
+	addHelpers(t, vpnScripts)
+}
+
+func addHelpers(t *testing.T, scripts string) {
+	t.Helper()
+	dir, err := filepath.Abs(filepath.Join(scripts, "bin"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -113,3 +113,26 @@ func TestAHoldKeepsItsDeadlineUntilTheChangeIsAnother(t *testing.T) {
 		t.Error("one confirmation covered a later removal too")
 	}
 }
+
+func TestASchedulersMovesAreNeverHeld(t *testing.T) {
+	const all = "a b c d e f g h i j k l"
+	for name, c := range map[string]struct {
+		reading model.Reading
+		moved   string
+		acting  string
+		held    bool
+	}{
+		"all of them":                   {reading: twice(""), moved: all},
+		"beside a held removal":         {reading: twice("a@2"), moved: "b c d e f", acting: "a@2 g h i j k l", held: true},
+		"while the source is in doubt":  {reading: once(""), moved: "b c d e f g h i j", acting: "a k l"},
+		"while the source has an error": {reading: model.Reading{Err: errors.New("no answer")}, moved: "b c d e f g h i j", acting: "a k l"},
+	} {
+		last := sketch(all)
+		c.reading.Moved, c.reading.Independent = scopesOf(c.moved), true
+		in := intake{acting: &last, latest: c.reading}
+		in.consider(scopesOf(all), time.Now())
+		if got, want := fmt.Sprint(*in.acting), fmt.Sprint(sketch(c.acting)); got != want || (in.hold != nil) != c.held {
+			t.Errorf("%s: with the hold %v, acting on\n%s\nwant\n%s", name, in.hold, got, want)
+		}
+	}
+}

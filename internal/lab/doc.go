@@ -49,6 +49,16 @@
 //	ovn start, ovn stop-southbound, ovn start-southbound
 //		OVN on that switch, which it starts if need be. The chassis is lab-chassis
 //		on the host lab; ovn-nbctl and ovn-sbctl need no flags. See [StartOVN].
+//	neutron load
+//		Copies the recordings of a real Neutron into neutron/, and makes their routers
+//		and ports in OVN. $CONNECTION_NAME is an id; so are $SERVICE_NAME and that
+//		service's $ROUTER_NAME, whose gateway is at $ADDRESS_NAME.
+//	rabbitmq start | stop, mariadb start | stop
+//		The database has the recorded tables, and the account reader:db-password.
+//	neutron serve | stop, neutron send MESSAGE ROUTER [TIMES]
+//		Replays the RPC server. A reply whose file is missing is a failure. It lists
+//		methods in neutron/calls and keeps neutron/status/ID; it holds its answers
+//		while neutron/hold exists, and leaves out a router for neutron/without-ROUTER.
 //	snapshot NAME, unchanged NAME
 //		Records the lab's state, and demands an equal one. See [Snapshot].
 //	stamp NAME, untouched NAME

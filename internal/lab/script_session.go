@@ -24,6 +24,7 @@ type session struct {
 	stamps    map[string]string
 	ovs       *OVS
 	ovn       *OVN
+	cloud     recordedCloud
 }
 
 func newSession(t testing.TB) *session {
@@ -67,6 +68,9 @@ func (s *session) commands() map[string]scriptCommand {
 		"capture":    plain(s.capture),
 		"ovs":        plain(s.openVSwitch),
 		"ovn":        plain(s.openVirtualNetwork),
+		"neutron":    plain(s.neutron),
+		"rabbitmq":   plain(s.rabbitMQ),
+		"mariadb":    plain(s.mariaDB),
 		"signal":     plain(s.signal),
 		"snapshot":   plain(func(args []string) { s.snapshots[s.name(args)] = Snapshot(s) }),
 		"unchanged":  plain(func(args []string) { Same(s, lookUp(s, "snapshot", s.snapshots, s.name(args)), Snapshot(s)) }),
