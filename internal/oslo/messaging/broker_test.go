@@ -9,10 +9,11 @@ import (
 
 // TestBroker shares one broker among all that need one.
 func TestBroker(t *testing.T) {
+	lab.Need(t)
+	noLeaks(t)
 	certificates := newCertificates(t)
 	t.Setenv("RABBITMQ_ENABLED_PLUGINS", "rabbitmq_auth_mechanism_ssl")
 	broker := lab.StartRabbitMQ(t, certificates.brokerSettings()...)
-	noLeaks(t)
 	run := func(name string, test func(*testing.T, *lab.RabbitMQ)) bool {
 		return t.Run(name, func(t *testing.T) { test(t, broker) })
 	}

@@ -34,7 +34,7 @@ func newCaller(conn *connection, queue string) (*caller, error) {
 		return nil, err
 	}
 	c := &caller{connection: conn, queue: queue, finished: make(chan struct{}), waiting: map[string]*call{}}
-	if _, err := channel.QueueDeclare(queue, false, false, true, false, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeClassic}); err != nil {
+	if err := declareExclusive(channel, queue); err != nil {
 		return nil, fmt.Errorf("declare a reply queue: %w", err)
 	}
 	if c.replies, err = channel.Consume(queue, "", true, false, false, false, nil); err != nil {

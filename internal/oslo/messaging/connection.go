@@ -137,6 +137,13 @@ func (c *connection) close(cause error) {
 	c.end(cause)
 }
 
+// declareExclusive declares a queue that ends with the connection. It names the
+// type, since the virtual host's default may be one that cannot be exclusive.
+func declareExclusive(channel *amqp.Channel, name string) error {
+	_, err := channel.QueueDeclare(name, false, false, true, false, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeClassic})
+	return err
+}
+
 // refused reports whether err is the broker's refusal with that code.
 func refused(err error, code int) bool { return refusalCode(err) == code }
 

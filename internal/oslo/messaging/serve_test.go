@@ -111,7 +111,8 @@ func fieldReport40(t *testing.T, broker *lab.RabbitMQ) {
 	server := client.serve()
 	must(t, client.do("note", nil))
 
-	broker.Ctl("eval", "rabbit:stop(), rabbit:start().")
+	broker.Stop()
+	broker.Start()
 	receive(t, server.connected)
 	must(t, client.do("note", nil))
 	neutronStarts() // although we were first to declare

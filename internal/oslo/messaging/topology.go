@@ -5,12 +5,18 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/plumbline/plumbline/internal/wait"
 )
 
-// defaultPrefetch keeps a backlog in the broker, where Python would take it all.
-const defaultPrefetch = 64
+const (
+	// defaultPrefetch keeps a backlog in the broker, where Python would take it all.
+	defaultPrefetch = 64
+	standInCheck    = 5 * time.Second
+)
 
 // topology is a server's exchange and queues. It declares them as the Python
 // agent would, so that either can take over from the other.
@@ -85,19 +91,25 @@ func (t *topology) declareExchange(conn *connection) error {
 }
 
 func (t *topology) consumeQueue(conn *connection, channel *amqp.Channel, name string) (<-chan amqp.Delivery, error) {
+	queue := name
 	var arguments amqp.Table
 	switch err := t.declareQueue(conn, name); {
 	case refused(err, amqp.PreconditionFailed):
 		t.warnOnce("using the queue with the flags that it has", name, err)
+	case refused(err, amqp.NotFound):
+		t.log.Warn("using a stand-in for a queue whose node is down", "name", name)
+		if queue, err = standIn(conn, channel, name); err != nil {
+			return nil, fmt.Errorf("declare a stand-in for the queue %s: %w", name, err)
+		}
 	case err != nil:
 		return nil, fmt.Errorf("declare the queue %s: %w", name, err)
 	case t.CancelOnFailover && !t.Quorum: // a quorum queue refuses it
 		arguments = amqp.Table{"x-cancel-on-ha-failover": true}
 	}
-	if err := channel.QueueBind(name, name, t.exchange, false, nil); err != nil {
+	if err := channel.QueueBind(queue, name, t.exchange, false, nil); err != nil {
 		return nil, fmt.Errorf("bind the queue %s: %w", name, err)
 	}
-	deliveries, err := channel.Consume(name, "", false, false, false, false, arguments)
+	deliveries, err := channel.Consume(queue, "", false, false, false, false, arguments)
 	if err != nil {
 		return nil, fmt.Errorf("consume the queue %s: %w", name, err)
 	}
@@ -125,6 +137,27 @@ func (t *topology) declareQueue(conn *connection, name string) error {
 		t.warnOnce("making the queue durable, as RabbitMQ demands", name, err)
 	}
 	return err
+}
+
+// standIn declares a queue to bind in place of a durable one that cannot even be
+// deleted until its node is back. Then it ends the connection, for a fresh start.
+func standIn(conn *connection, channel *amqp.Channel, absent string) (name string, err error) {
+	name = "standin_" + newID()
+	if err := declareExclusive(channel, name); err != nil {
+		return "", err
+	}
+	look := func(channel *amqp.Channel) error {
+		_, err := channel.QueueDeclarePassive(absent, false, false, false, false, nil)
+		return err
+	}
+	go func() {
+		for wait.For(conn.life, standInCheck) {
+			if conn.onChannel(look) == nil {
+				conn.close(fmt.Errorf("the queue %s is back", absent))
+			}
+		}
+	}()
+	return name, nil
 }
 
 func (t *topology) arguments() amqp.Table {
