@@ -84,7 +84,7 @@ func TestAHeldKeyIsNeitherMadeNorRemoved(t *testing.T) {
 func TestAPinnedResourceStays(t *testing.T) {
 	w := newWorld()
 	w.put("s", item("x", box("a")))
-	w.things[box("a").Key()] = thing{box("a"), "s", "holds a cat"}
+	w.things[box("a").Key()] = thing{toy: box("a"), owner: "s", pinned: "holds a cat"}
 	hasProblems(t, w.converge(t, Options{}), "conflict: box a holds a cat")
 	w.wrote(t, "-x")
 }

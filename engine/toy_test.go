@@ -51,6 +51,7 @@ type world struct {
 type thing struct {
 	toy
 	owner, pinned string
+	stock         bool
 }
 
 func newWorld() *world { return &world{things: map[Key]thing{}, reads: map[string]int{}} }
@@ -146,7 +147,7 @@ func (h toys) Observe(ctx context.Context, s Scope, want []toy) (found []Found[t
 			if key.Kind == h.kind && t.owner == s.Name {
 				found = append(found, Found[toy]{Value: t.toy, Pinned: t.pinned})
 			} else if slices.ContainsFunc(want, func(w toy) bool { return w.Key() == key }) {
-				found = append(found, Found[toy]{Value: t.toy, Foreign: NotOurs})
+				found = append(found, Found[toy]{Value: t.toy, Foreign: NotOurs, Adoptable: t.stock})
 			}
 		}
 	})
@@ -178,7 +179,9 @@ func specOf(name string, want ...toy) Spec {
 	return Spec{Name: name, Revision: 1, Compile: func(context.Context) (*Desired, error) {
 		d := &Desired{}
 		for _, t := range want {
-			d.Add(t)
+			if d.Add(t); t.kind != "lamp" { // The stock agent does without lamps.
+				d.Audit(t.Key())
+			}
 		}
 		return d, nil
 	}}

@@ -48,7 +48,8 @@ type stockHost struct {
 	intent model.Intent
 }
 
-// besideStock builds the gateway with ports of a sort, "internal" or "veth".
+// besideStock builds the gateway with ports of a sort: "veth", "internal", or
+// "kernel" for internal ones of the kernel's datapath.
 func besideStock(t *testing.T, ports string, test func(h stockHost)) {
 	if !lab.Isolate(t, "ip", "ping", "ethtool", "iptables", "ovn-controller", "/usr/lib/ipsec/starter") {
 		return
@@ -62,6 +63,9 @@ func besideStock(t *testing.T, ports string, test func(h stockHost)) {
 		}
 	}
 	lab.StartOVN(t)
+	if ports == "kernel" {
+		h.sh("ovs-vsctl set Open_vSwitch . external_ids:ovn-bridge-datapath-type=system -- set Bridge br-int datapath_type=system")
+	}
 	h.sh("world")
 	h.peer = lab.StartPeer(t, "peer", "testdata/peer.conf")
 	h.startStock(ports)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -16,8 +17,8 @@ const (
 )
 
 // OVS is the lab's Open vSwitch, where a host has it: at
-// unix:/run/openvswitch/db.sock. It has only the userspace datapath, so bridges
-// need datapath_type=netdev.
+// unix:/run/openvswitch/db.sock. Outside a [Guest] it has only the userspace
+// datapath, so bridges need datapath_type=netdev.
 type OVS struct {
 	t                testing.TB
 	server, vswitchd *daemon
@@ -41,8 +42,11 @@ func (o *OVS) Start() {
 	o.server = startDaemon(o.t, "ovsdb-server", netns.Host,
 		exec.Command("ovsdb-server", ovsDatabase, "--remote=punix:"+ovsSocket, "--pidfile", "-vsyslog:off"))
 	o.server.await(succeeds("ovs-vsctl", "--no-wait", "init"))
-	o.vswitchd = startDaemon(o.t, "ovs-vswitchd", netns.Host,
-		exec.Command("ovs-vswitchd", "unix:"+ovsSocket, "--disable-system", "--pidfile", "-vsyslog:off"))
+	args := []string{"unix:" + ovsSocket, "--pidfile", "-vsyslog:off"}
+	if os.Getenv(envGuest) == "" {
+		args = append(args, "--disable-system")
+	}
+	o.vswitchd = startDaemon(o.t, "ovs-vswitchd", netns.Host, exec.Command("ovs-vswitchd", args...))
 	// ovs-vsctl waits for the switch only if it changes something.
 	o.vswitchd.await(succeeds("ovs-vsctl", "--timeout=2", "set", "Open_vSwitch", ".",
 		"other_config:lab-switch-pid="+strconv.Itoa(o.vswitchd.cmd.Process.Pid)))
