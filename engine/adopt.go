@@ -15,7 +15,7 @@ func (p scopePlan) blocksAny(keys []Key) bool {
 // not be carried out: that would end what works without replacing it.
 func (p scopePlan) postponing(whole scopePlan, scope string) scopePlan {
 	why := errors.New("what the stock agent runs is left as it is until all of the scope can be provided")
-	p.problems = append(whole.problems, newProblem(scope, Key{}, Waiting, why))
+	p.problems = slices.Concat(whole.problems, []Problem{newProblem(scope, Key{}, Waiting, why)})
 	return p
 }
 

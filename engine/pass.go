@@ -144,7 +144,7 @@ func (e *Engine) converge(ctx context.Context, g *graph, spec Spec, t terms, r *
 
 func notConverging(step Step) Problem {
 	detail := "it still needs to be " + pastTense(step.Action)
-	if len(step.Fields) > 0 && (step.Action.modifies()) {
+	if len(step.Fields) > 0 && step.Action.modifies() {
 		field := step.Fields[0]
 		detail = fmt.Sprintf("%s is still %s", field.Field, shown(field.Old))
 	}

@@ -24,7 +24,7 @@ func (h Host) attachToOVN(ctx context.Context, scope string, l *link.Link, port 
 	case errors.Is(err, ovsport.ErrNotRunning):
 		return engine.Waiting.Errorf("an OVN port needs Open vSwitch, and none runs at %s", h.OVS)
 	case err != nil:
-		return fmt.Errorf("Open vSwitch cannot be asked for OVN's bridge: %w", err)
+		return fmt.Errorf("ask Open vSwitch for OVN's bridge: %w", err)
 	case !bridge.Exists:
 		return engine.Waiting.Errorf("Open vSwitch has no bridge %s; is ovn-controller running?", port.Bridge)
 	}

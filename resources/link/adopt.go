@@ -21,7 +21,7 @@ func (h *handler) recognise(s engine.Scope, at sighting, found *engine.Found[Lin
 	if !at.want.Detached || !unmarked(at.inner) || !stock.IsPort(at.key.Netns, at.key.Name) {
 		return nil
 	}
-	if !stock.IsInternal(at.inner.Type) {
+	if !stock.IsInternal(at.inner.Type) || at.want.HostEnd != at.key.Name {
 		end, err := iface.ByName(at.want.HostEnd)
 		if !paired(at.inner, end) || !unmarked(end) && !endsAt(end, s, at.key) {
 			return err

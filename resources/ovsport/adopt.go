@@ -42,10 +42,15 @@ func (sw *Switches) InternalPort(ctx context.Context, s engine.Scope, want Port)
 	return link.NoInternalPort, nil
 }
 
-func hasInternalLink(s engine.Scope, want Port) bool {
-	return slices.ContainsFunc(engine.Observed[link.Link](s, link.KindName), func(l link.Link) bool {
-		return l.Key() == want.Link && l.IsInternal()
-	})
+// deviceOf returns the key of the link that is an internal port's device, or
+// zero. The kernel lets go of that link only when the rows go.
+func (r rows) deviceOf(s engine.Scope) engine.Key {
+	for _, l := range engine.Observed[link.Link](s, link.KindName) {
+		if r.iface.Type == internalType && l.Name == r.iface.Name && l.IsInternal() {
+			return l.Key()
+		}
+	}
+	return engine.Key{}
 }
 
 // stillAsRead guards a write to rows that may have no mark yet.

@@ -139,7 +139,8 @@ func (r rows) describe(s engine.Scope, p, want Port, noted bool) (engine.Found[P
 		p.OVNPort = p.ids[ifaceIDKey]
 		p.MAC, _ = net.ParseMAC(p.ids[attachedMACKey]) // Diff reads the text.
 	}
-	p.internal = r.iface.Type == internalType && hasInternalLink(s, want)
+	p.Link = r.deviceOf(s)
+	p.internal = p.Link != engine.Key{}
 	ifindex, err := ifindexOf(p.Name)
 	p.flaws = r.flaws(mark.Of(s), p, ifindex)
 	if !noted && !p.adoptable {

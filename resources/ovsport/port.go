@@ -21,7 +21,7 @@ type Port struct {
 	Name     string // the host interface
 	Bridge   string
 	Endpoint string     // the database, as in "unix:/run/openvswitch/db.sock"
-	Link     engine.Key // the veth that it lives on; zero in observed values
+	Link     engine.Key // the veth that it lives on; observed only of an internal port
 	// OVNPort, if set, is the logical port to bind, and MAC that of the link.
 	OVNPort string
 	MAC     net.HardwareAddr
