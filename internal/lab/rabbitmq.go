@@ -47,8 +47,8 @@ func StartRabbitMQ(t testing.TB, settings ...string) *RabbitMQ {
 	t.Helper()
 	Need(t, rabbitServer, rabbitCtl, "epmd")
 	port := 5671 + int(rabbits.Add(1))
-	dir, err := os.MkdirTemp("/var/lib", "rabbitmq")
-	must(t, err)
+	dir := "/var/lib/rabbitmq" + strconv.Itoa(port) // in memory
+	must(t, os.Mkdir(dir, 0o700))
 	r := &RabbitMQ{t: t, Address: "127.0.0.1:" + strconv.Itoa(port), Node: fmt.Sprintf("rabbit%d@localhost", port)}
 	r.URL = "rabbit://guest:guest@" + r.Address + "/"
 	config := filepath.Join(dir, "rabbitmq.conf")

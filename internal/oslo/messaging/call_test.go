@@ -147,7 +147,10 @@ func cancelAndCloseEndACall(t *testing.T, broker *lab.RabbitMQ) {
 	client.Close()
 	wantError(t, receive(t, next), "closed")
 	wantError(t, client.do("get", nil), "closed")
-	if _, err := server.QueueDeclarePassive(queue, false, false, false, false, nil); !refused(err, amqp.NotFound) {
-		t.Errorf("the reply queue stayed: %v", err)
-	}
+	lab.Eventually(t, "the reply queue to go", func() error {
+		if _, err := newPeer(t, broker).QueueDeclarePassive(queue, false, false, false, false, nil); !refused(err, amqp.NotFound) {
+			return errors.Join(errors.New("it is there"), err)
+		}
+		return nil
+	})
 }

@@ -61,7 +61,7 @@ func configure(url string, options ...string) (config Config, err error) {
 	if config.URL, err = ParseURL(secret.New(url)); err != nil {
 		return config, err
 	}
-	return config, config.Configure(func(name string) (string, bool) {
+	err = config.Configure(func(name string) (string, bool) {
 		for _, option := range options {
 			if value, ok := strings.CutPrefix(option, name+"="); ok {
 				return value, true
@@ -69,6 +69,7 @@ func configure(url string, options ...string) (config Config, err error) {
 		}
 		return "", false
 	})
+	return config, err
 }
 
 // testClient uses its test's name for the exchange and the topic. No call of it
