@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -185,10 +186,10 @@ func (rec record) connections() (conns []record) {
 
 func (r *replay) recordedServices() (services []record, err error) {
 	text, err := os.ReadFile(filepath.Join(r.dir, "services.json"))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = json.Unmarshal(text, &services)
 	}
-	return services, json.Unmarshal(text, &services)
+	return services, err
 }
 
 func (r *replay) services() (json.RawMessage, error) {
@@ -204,7 +205,7 @@ func (r *replay) services() (json.RawMessage, error) {
 	hosted := []record{}
 	for _, service := range services {
 		conns := service.connections()
-		for _, rec := range append(conns, service) {
+		for _, rec := range append(slices.Clip(conns), service) {
 			update(rec)
 		}
 		if service["ipsec_site_connections"], _ = json.Marshal(conns); !r.has("without-" + service.text("router_id")) {

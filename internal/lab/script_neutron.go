@@ -77,7 +77,7 @@ func (s *session) mariaDB(args []string) {
 func (s *session) loadRecordings() {
 	r := &replay{t: s, url: "amqp://127.0.0.1", dir: s.script.MkAbs("neutron")}
 	s.cloud.replay = r
-	must(s, os.CopyFS(r.dir, os.DirFS(filepath.Join(repository(s), "state/neutron/testdata/recorded"))))
+	must(s, os.CopyFS(r.dir, os.DirFS(filepath.Join(repository(s), "state", "neutron", "testdata", "recorded"))))
 	must(s, os.Mkdir(filepath.Join(r.dir, "status"), 0o700))
 	services, err := r.recordedServices()
 	must(s, err)

@@ -70,16 +70,19 @@ func nudge(c chan<- struct{}) {
 
 // take empties the inbox once a burst that is under way has ended.
 func (in *inbox) take(ctx context.Context) mail {
-	for deadline := time.Now().Add(burstLimit); ; {
-		in.mu.Lock()
+	deadline := time.Now().Add(burstLimit)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for ctx.Err() == nil {
 		left := min(time.Until(in.hinted.Add(burstQuiet)), time.Until(deadline))
-		if left <= 0 || ctx.Err() != nil {
-			defer in.mu.Unlock()
-			m := in.mail
-			in.mail = mail{}
-			return m
+		if left <= 0 {
+			break
 		}
 		in.mu.Unlock()
 		wait.For(ctx, left)
+		in.mu.Lock()
 	}
+	m := in.mail
+	in.mail = mail{}
+	return m
 }

@@ -30,10 +30,8 @@ func (r rpcServer) call(ctx context.Context, method string, args, result any) er
 	err := r.client.Call(ctx, serverTopic, method, args, result)
 	if errors.Is(err, messaging.ErrNoConsumer) {
 		return fmt.Errorf("nobody consumes %s: Neutron's RPC server is not running, or has no VPN plugin among its service_plugins", serverTopic)
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", method, err)
 	}
-	return nil
+	return err
 }
 
 func (r rpcServer) fetch(ctx context.Context, known map[string]routerLinks) (cloud, error) {

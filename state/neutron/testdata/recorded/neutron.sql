@@ -27,7 +27,7 @@ CREATE TABLE `externalnetworks` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `externalnetworks` VALUES
-('71177eb8-15cd-448d-92c5-353289e2365a',0);
+('cd50f84b-c3e9-47fa-aa07-81a99987a562',0);
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ikepolicies` (
@@ -47,9 +47,9 @@ CREATE TABLE `ikepolicies` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ikepolicies` VALUES
-('recorded','3ad262c1-9480-46a8-b814-ab4bc376d0dd','defaults','','sha1','aes-128','main','seconds',3600,'v1','group5'),
-('recorded','73f1f62f-b342-457d-aa47-b839bb03b9eb','legacy','','sha1','3des','main','seconds',3600,'v1','group2'),
-('recorded','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000','modern','','sha256','aes-256','main','seconds',3600,'v2','group14');
+('recorded','4ee34956-d0f5-4fdf-afd9-1b7be28cf979','legacy','','sha1','3des','main','seconds',3600,'v1','group2'),
+('recorded','75c4a6a1-372a-4d4a-a164-a9fc336a6946','defaults','','sha1','aes-128','main','seconds',3600,'v1','group5'),
+('recorded','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3','modern','','sha256','aes-256','main','seconds',3600,'v2','group14');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ipallocations` (
@@ -67,43 +67,43 @@ CREATE TABLE `ipallocations` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipallocations` VALUES
-('018105ef-d5b9-463a-9e92-f50976d55496','169.254.0.2','813a04d0-d19f-42b5-8953-ea364b368b05','5a83eb6e-268c-4f65-b160-b69b47638993'),
-('15e770a1-d1e4-4b76-8412-39a1ab430278','192.0.2.43','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('15e770a1-d1e4-4b76-8412-39a1ab430278','2001:db8::58','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('1673586b-8a0b-427b-85b0-9171e795fe05','192.0.2.126','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('1673586b-8a0b-427b-85b0-9171e795fe05','2001:db8::5','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('2f16a844-89ce-4b66-92f6-300a04738409','10.1.1.1','3bbb84d2-c92b-4553-81df-0025becb3e0a','ed1260a8-b47f-46d1-a6c3-aa9538eec219'),
-('3320a8a0-54b6-4d80-bd08-a4a90cd5896f','169.254.0.2','761f6b93-3c50-4128-9357-755d9f8caf06','99686dae-cbe4-4da9-bda1-731e80bd55ab'),
-('37bbb237-b964-4367-9281-cd6534054f24','10.3.0.1','f9eb7ac8-bb3d-424e-a03d-28413fcd602d','4bfd71e4-c72c-4cf2-a8b2-cb7ca5540bcf'),
-('3f4d0a4e-8f5d-407e-9d77-d95bb8df76d9','10.5.0.1','6a14de10-ec42-40a0-8649-f859a4e2f3b1','bd4135f4-d456-422c-87f5-050d366c5df4'),
-('456c3c50-f99d-4561-a630-5951a1a1f628','192.0.2.71','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('456c3c50-f99d-4561-a630-5951a1a1f628','2001:db8::42','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('48ee520b-cbe3-4a63-9d50-ace730c6af9f','192.0.2.46','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('48ee520b-cbe3-4a63-9d50-ace730c6af9f','2001:db8::30','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('576faf84-cf5a-46ac-957f-3ec2588fe29e','10.1.0.1','4ab189a0-2afa-4962-9a65-f71bfadf4d56','ed1260a8-b47f-46d1-a6c3-aa9538eec219'),
-('64c260e2-f625-4add-98cb-eb5d52644a83','192.0.2.147','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('64c260e2-f625-4add-98cb-eb5d52644a83','2001:db8::24','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('6a3d3141-bbf3-47df-9237-c3df71fe309b','192.0.2.161','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('6a3d3141-bbf3-47df-9237-c3df71fe309b','2001:db8::b4','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('728564fe-1207-4a88-aad2-6df43d298cae','169.254.0.1','813a04d0-d19f-42b5-8953-ea364b368b05','5a83eb6e-268c-4f65-b160-b69b47638993'),
-('7925dd83-f3a4-433f-b241-75a8615540f0','169.254.0.2','0f7dff4f-3597-4c49-9d73-f476245f94a3','e486a494-c56a-4475-8fc6-ba7605b7aa24'),
-('927107b3-6702-4645-8a23-88a541cced5c','169.254.0.1','08791e12-7a70-4769-ae07-7111c13cfdd7','6fa97ccc-b4e1-4613-b724-316f8eb2c7ee'),
-('aad604e3-68aa-4bd9-9293-70308c89bcda','192.0.2.98','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('aad604e3-68aa-4bd9-9293-70308c89bcda','2001:db8::2b','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('b1a73dc4-6aa6-424e-8b79-ae3a3b8abffc','192.0.2.144','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('b1a73dc4-6aa6-424e-8b79-ae3a3b8abffc','2001:db8::87','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('be184212-2056-4894-8c81-704a0a64f12e','169.254.0.2','56bac532-8ac0-4804-b046-e146a65a4c0d','f647b37b-f3d2-4205-a8f9-4436be230335'),
-('c9603dff-f5f7-42bc-8bba-571cb70e0246','10.2.0.1','eb409485-ca9a-4adb-a706-f131f81bf8bc','37e095a0-ba5b-4faa-a824-99a963c677ea'),
-('d1144281-fd7b-4d13-853d-1d32495ab705','192.0.2.76','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('d1144281-fd7b-4d13-853d-1d32495ab705','2001:db8::75','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('d5347c81-4601-46e7-a33b-6a87e0dd3d76','169.254.0.1','761f6b93-3c50-4128-9357-755d9f8caf06','99686dae-cbe4-4da9-bda1-731e80bd55ab'),
-('d5436b28-f785-4a42-b8a5-dd9069fd6b53','192.0.2.79','c423aca7-7db2-4fe0-a978-2bd349d5ae19','71177eb8-15cd-448d-92c5-353289e2365a'),
-('d5436b28-f785-4a42-b8a5-dd9069fd6b53','2001:db8::bf','45d8d49f-81cc-4545-8915-62a7ce25c662','71177eb8-15cd-448d-92c5-353289e2365a'),
-('d8908e70-b95f-4f66-b3ea-316769d1745e','169.254.0.1','56bac532-8ac0-4804-b046-e146a65a4c0d','f647b37b-f3d2-4205-a8f9-4436be230335'),
-('e09e1b6c-81e6-4222-8ced-db5fae8460ce','169.254.0.1','0f7dff4f-3597-4c49-9d73-f476245f94a3','e486a494-c56a-4475-8fc6-ba7605b7aa24'),
-('ee3afa87-bf44-476f-9b44-87d373d5decc','169.254.0.2','08791e12-7a70-4769-ae07-7111c13cfdd7','6fa97ccc-b4e1-4613-b724-316f8eb2c7ee'),
-('ef5db893-7765-4533-aa13-f19f9a5b3754','10.1.2.1','9a3fee91-52c8-4e57-963d-739673db28a1','ed1260a8-b47f-46d1-a6c3-aa9538eec219'),
-('faf9882f-a74a-40be-89c3-b7bb700a4628','10.4.0.1','c1a28b79-59e6-41ed-9a10-2ceb19a3434b','17feb530-0f86-4123-8743-1d356ed66459');
+('0031e026-271f-4a5f-b9db-0874a9f31ec2','192.0.2.133','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('0031e026-271f-4a5f-b9db-0874a9f31ec2','2001:db8::e','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('01e54ce2-8a0b-43b7-8933-498fd590eaf5','169.254.0.1','44485bbd-d6cc-4547-9a40-b932a016e5c3','0111f19a-cbaf-4c09-8762-06f04f24148c'),
+('36ee004d-940c-4476-ab88-c4384994273b','192.0.2.15','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('36ee004d-940c-4476-ab88-c4384994273b','2001:db8::16','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('57edb837-f517-498c-81aa-44afbe217126','10.1.1.1','c550f531-dfde-4229-85c0-f80b9da2b811','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
+('6af86915-c2ad-4716-aed0-201d19ab7bdf','169.254.0.2','a0b2a329-5eb5-4db8-a12e-cc3db73da068','8bf74945-16d4-4ef4-a864-c31218701008'),
+('8794440f-bae5-46ec-b71c-95abba661aed','192.0.2.102','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('8794440f-bae5-46ec-b71c-95abba661aed','2001:db8::99','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('9d504a74-468d-44d3-8e47-51bcee909c79','169.254.0.2','497b3947-29f5-4d77-a471-679fb3307fa8','fb45214b-29f9-4933-82cb-465c0182564f'),
+('9f8b4b00-c3f0-4db0-95b1-14f93031c73e','169.254.0.1','32d0c905-a8fb-4524-8447-de571cc86f34','573aa778-2264-40f4-ba1a-879036d938f7'),
+('a00f3545-5695-4723-b3a5-7437278f6f44','192.0.2.134','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('a00f3545-5695-4723-b3a5-7437278f6f44','2001:db8::77','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('a8b2e798-bd03-47f0-832f-824673255016','10.3.0.1','e702a5fb-40e3-44e4-83e5-b2cd17dbda20','904641e2-acba-4aac-9f9b-9ced8539c516'),
+('adb7ce55-6386-4d8a-9f19-eef27976d28f','10.2.0.1','978fd584-b8d4-4a17-b54f-88a0f6bb3e91','e92671f6-0b99-4769-95cb-83ef1f3ae712'),
+('aea316fa-a4e9-4e20-8976-2d6ab609fa47','192.0.2.189','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('aea316fa-a4e9-4e20-8976-2d6ab609fa47','2001:db8::64','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('b35019c6-5f49-4013-9914-ae8c10f61939','192.0.2.113','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('b35019c6-5f49-4013-9914-ae8c10f61939','2001:db8::4c','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('bdf2637c-e404-4c31-b940-686e6a029d47','10.1.0.1','5aaa03c7-8965-4918-9dbe-f85493d9e085','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
+('c3f44f1a-f093-424d-901f-49c56fbdeb2c','192.0.2.35','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('c3f44f1a-f093-424d-901f-49c56fbdeb2c','2001:db8::43','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('c63cb4b9-3afa-46c8-acb0-0459882645a0','10.5.0.1','3038af21-0356-4e7d-b0a4-9ea10bad94cf','eba01c61-7827-47d6-9e0d-7f89158c427d'),
+('cabbd3f1-8a47-4671-a05d-66753d763bb1','169.254.0.1','a0b2a329-5eb5-4db8-a12e-cc3db73da068','8bf74945-16d4-4ef4-a864-c31218701008'),
+('cbb88021-5321-4613-8d72-913f7b17f26f','169.254.0.1','580a1005-2473-4994-917b-cbaed4e1179b','19104ecb-10cf-48f9-ba08-7aece90d75fc'),
+('cdce90e8-5e4e-4924-b597-6986631a0a24','10.1.2.1','d12a5ddb-4392-4f8c-aa45-d87e42f7b671','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
+('cdd60243-7012-4d06-a6a1-277b32123320','192.0.2.80','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('cdd60243-7012-4d06-a6a1-277b32123320','2001:db8::7e','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('d6e45bf7-881f-49a9-9e9a-7b95ce578978','169.254.0.2','44485bbd-d6cc-4547-9a40-b932a016e5c3','0111f19a-cbaf-4c09-8762-06f04f24148c'),
+('d7fbb25a-d970-477b-9df0-3457c8618f19','192.0.2.167','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('d7fbb25a-d970-477b-9df0-3457c8618f19','2001:db8::d','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','192.0.2.31','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','2001:db8::65','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
+('e9b7b12f-648a-4290-8fa2-a3f9f981d497','169.254.0.2','580a1005-2473-4994-917b-cbaed4e1179b','19104ecb-10cf-48f9-ba08-7aece90d75fc'),
+('eb877b58-dc71-4489-8af8-45c50005de67','169.254.0.2','32d0c905-a8fb-4524-8447-de571cc86f34','573aa778-2264-40f4-ba1a-879036d938f7'),
+('efbb49f6-9f21-4884-b212-6c402a2022be','169.254.0.1','497b3947-29f5-4d77-a471-679fb3307fa8','fb45214b-29f9-4933-82cb-465c0182564f'),
+('fb10720b-e97e-49e3-ace3-a082a78e4d2b','10.4.0.1','c9b35d6c-248e-4efd-844a-3901af4b0deb','3b2932b6-b7da-4a0a-83ab-06aa55b27c17');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ipsec_site_connections` (
@@ -144,20 +144,20 @@ CREATE TABLE `ipsec_site_connections` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsec_site_connections` VALUES
-('recorded','08660ad0-f491-4a5b-b3b6-50206794025d','plain','','192.0.2.200','192.0.2.200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','2726bfc9-dee9-4141-bff0-6b2271841c5b','ipv6-peer','','2001:db8::200','2001:db8::200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','2b36d1f3-fa45-4f36-9afc-89c731848b9b','unscheduled','','192.0.2.225','192.0.2.225','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'0490c66e-22e6-4f4e-b767-53d9bd72b470','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','471d8512-2a20-4ce5-a284-eb4ffb3e5ab4','disabled','','192.0.2.204','192.0.2.204','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',0,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','4fc6905e-e4a3-4cbe-b8e4-71e1ded82362','single','','192.0.2.222','192.0.2.222','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'56350144-036f-49ee-965f-cac68806a41f','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','617fe7e9-49b4-4928-8a5d-7cb6c42bdb2e','host-bits','','192.0.2.207','192.0.2.207','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','7a71560a-be13-432d-9d54-f1ec85c1ac4a','ah-esp','','192.0.2.206','192.0.2.206','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','73116867-a875-4f58-9c11-0193aaf42b91','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','7c7185c5-ed75-4026-bd05-e10eb08975c3','response-only','','192.0.2.205','192.0.2.205','static',1400,'response-only','psk','recorded-key','clear',10,40,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','7db1dea8-9a51-4db7-8731-b36a4fe34bec','defaults','','192.0.2.201','192.0.2.201','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','a48a79c5-7223-42ef-92c6-4ce56e08ca2d','3ad262c1-9480-46a8-b814-ab4bc376d0dd',NULL,NULL,''),
-('recorded','841ac66f-bbf4-4535-a16e-d23ac9cf1e50','legacy','','192.0.2.203','192.0.2.203','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','c7c93541-240a-48ca-9ce6-dd492c4f7d5f','73f1f62f-b342-457d-aa47-b839bb03b9eb',NULL,NULL,''),
-('recorded','92673674-9d11-403d-bcd2-8821bd606369','Zürich 東京','','192.0.2.208','192.0.2.208','static',1500,'bi-directional','psk','clé \"secrète\" 鍵','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','a0fa5e0a-9e35-4e70-9339-d4ecc40a5bc7','groups','','192.0.2.210','192.0.2.210','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c4f0fb5f-e89c-4a43-b173-162a0830c1e1','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000','1d6a625a-396b-422f-96f9-83b6bd2c4443','fbf43ba9-ddef-4824-bc06-16c68f3fa99d',''),
-('recorded','cf9a5df6-8cb3-41d1-899a-26e9634c5dc5','elsewhere','','192.0.2.224','192.0.2.224','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'45ce1f46-736f-4a0c-8442-569d7c86bf0e','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,''),
-('recorded','e233274f-bd22-47e2-ad19-c917fe9fbedc','names','','192.0.2.202','peer.example.com','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','3b27e710-3b8a-4a01-bef4-11708725a4cb','cf57d40a-96c2-49cf-b4b5-9a8c3ba9d000',NULL,NULL,'192.0.2.99');
+('recorded','34f10f00-564c-42f8-9377-c835fcb4f026','disabled','','192.0.2.204','192.0.2.204','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',0,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','50f2ed37-8baa-480e-9737-aff99289f161','Zürich 東京','','192.0.2.208','192.0.2.208','static',1500,'bi-directional','psk','clé \"secrète\" 鍵','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','52793a85-e99c-4f87-9c85-4a3141d02032','response-only','','192.0.2.205','192.0.2.205','static',1400,'response-only','psk','recorded-key','clear',10,40,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','5cde3691-d9ca-46f1-8e01-bbe27fa891ad','host-bits','','192.0.2.207','192.0.2.207','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','78c7c319-40e6-47c9-9741-1b14b816b90c','unscheduled','','192.0.2.225','192.0.2.225','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'7293d299-619e-479f-878e-a27eac3d13e8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','a1781a84-69b2-40ab-b032-e5aa98278fae','ipv6-peer','','2001:db8::200','2001:db8::200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','b6563c5b-e44d-4594-ab91-7c3b52919af6','legacy','','192.0.2.203','192.0.2.203','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','2bd942ff-d5b8-4b8e-b498-70a290e150ab','4ee34956-d0f5-4fdf-afd9-1b7be28cf979',NULL,NULL,''),
+('recorded','b66579b4-b8bf-4991-90a3-a3768090a79b','names','','192.0.2.202','peer.example.com','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,'192.0.2.99'),
+('recorded','b87c0e92-b738-4154-a1d6-9752e1585be0','defaults','','192.0.2.201','192.0.2.201','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','a452cf55-2727-42f0-868c-dbc4066c5569','75c4a6a1-372a-4d4a-a164-a9fc336a6946',NULL,NULL,''),
+('recorded','bf0b2901-c40b-404b-ab8e-4aefdeedfbc7','ah-esp','','192.0.2.206','192.0.2.206','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','39e7f635-b1df-4ba9-ab9e-172ddfc7a8fb','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','cdb3b6b4-584d-4ce5-ac6d-dfb67d34fc6f','single','','192.0.2.222','192.0.2.222','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'2e0f5817-20dc-4386-b6d5-4e449b352c9a','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','d35f7704-ad0a-4e71-a4e5-43d191d3fc29','elsewhere','','192.0.2.224','192.0.2.224','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'ae56f961-769f-4892-82e1-99418e673e89','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
+('recorded','dbe72c02-f564-4731-a148-fbb13b8a9097','groups','','192.0.2.210','192.0.2.210','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'1f97fc50-d850-4869-acd3-2903c3c4e427','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3','6deba161-f03d-435a-aabb-a7868c47544a','bd27beac-4be0-461f-bea8-7c5045967e36',''),
+('recorded','f559f13c-70cc-464c-984c-e50760c421b2','plain','','192.0.2.200','192.0.2.200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,'');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ipsecpeercidrs` (
@@ -169,19 +169,19 @@ CREATE TABLE `ipsecpeercidrs` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsecpeercidrs` VALUES
-('10.200.0.0/24','08660ad0-f491-4a5b-b3b6-50206794025d'),
-('10.209.0.0/24','2726bfc9-dee9-4141-bff0-6b2271841c5b'),
-('10.225.0.0/24','2b36d1f3-fa45-4f36-9afc-89c731848b9b'),
-('10.204.0.0/24','471d8512-2a20-4ce5-a284-eb4ffb3e5ab4'),
-('10.222.0.0/24','4fc6905e-e4a3-4cbe-b8e4-71e1ded82362'),
-('10.207.0.5/24','617fe7e9-49b4-4928-8a5d-7cb6c42bdb2e'),
-('10.206.0.0/24','7a71560a-be13-432d-9d54-f1ec85c1ac4a'),
-('10.205.0.0/24','7c7185c5-ed75-4026-bd05-e10eb08975c3'),
-('10.201.0.0/24','7db1dea8-9a51-4db7-8731-b36a4fe34bec'),
-('10.203.0.0/24','841ac66f-bbf4-4535-a16e-d23ac9cf1e50'),
-('10.208.0.0/24','92673674-9d11-403d-bcd2-8821bd606369'),
-('10.224.0.0/24','cf9a5df6-8cb3-41d1-899a-26e9634c5dc5'),
-('10.202.0.0/24','e233274f-bd22-47e2-ad19-c917fe9fbedc');
+('10.204.0.0/24','34f10f00-564c-42f8-9377-c835fcb4f026'),
+('10.208.0.0/24','50f2ed37-8baa-480e-9737-aff99289f161'),
+('10.205.0.0/24','52793a85-e99c-4f87-9c85-4a3141d02032'),
+('10.207.0.5/24','5cde3691-d9ca-46f1-8e01-bbe27fa891ad'),
+('10.225.0.0/24','78c7c319-40e6-47c9-9741-1b14b816b90c'),
+('10.209.0.0/24','a1781a84-69b2-40ab-b032-e5aa98278fae'),
+('10.203.0.0/24','b6563c5b-e44d-4594-ab91-7c3b52919af6'),
+('10.202.0.0/24','b66579b4-b8bf-4991-90a3-a3768090a79b'),
+('10.201.0.0/24','b87c0e92-b738-4154-a1d6-9752e1585be0'),
+('10.206.0.0/24','bf0b2901-c40b-404b-ab8e-4aefdeedfbc7'),
+('10.222.0.0/24','cdb3b6b4-584d-4ce5-ac6d-dfb67d34fc6f'),
+('10.224.0.0/24','d35f7704-ad0a-4e71-a4e5-43d191d3fc29'),
+('10.200.0.0/24','f559f13c-70cc-464c-984c-e50760c421b2');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ipsecpolicies` (
@@ -201,10 +201,10 @@ CREATE TABLE `ipsecpolicies` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsecpolicies` VALUES
-('recorded','3b27e710-3b8a-4a01-bef4-11708725a4cb','modern','','esp','sha256','aes-256','tunnel','seconds',3600,'group14'),
-('recorded','73116867-a875-4f58-9c11-0193aaf42b91','ah-esp','','ah-esp','sha256','aes-256','tunnel','seconds',3600,'group14'),
-('recorded','a48a79c5-7223-42ef-92c6-4ce56e08ca2d','defaults','','esp','sha1','aes-128','tunnel','seconds',3600,'group5'),
-('recorded','c7c93541-240a-48ca-9ce6-dd492c4f7d5f','legacy','','esp','sha1','3des','tunnel','seconds',3600,'group2');
+('recorded','2bd942ff-d5b8-4b8e-b498-70a290e150ab','legacy','','esp','sha1','3des','tunnel','seconds',3600,'group2'),
+('recorded','39e7f635-b1df-4ba9-ab9e-172ddfc7a8fb','ah-esp','','ah-esp','sha256','aes-256','tunnel','seconds',3600,'group14'),
+('recorded','a452cf55-2727-42f0-868c-dbc4066c5569','defaults','','esp','sha1','aes-128','tunnel','seconds',3600,'group5'),
+('recorded','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','modern','','esp','sha256','aes-256','tunnel','seconds',3600,'group14');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `ml2_port_bindings` (
@@ -220,44 +220,44 @@ CREATE TABLE `ml2_port_bindings` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ml2_port_bindings` VALUES
-('018105ef-d5b9-463a-9e92-f50976d55496','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('0ae4804c-4b32-46f1-abd1-57169e709c82','','unbound','normal','','','ACTIVE'),
-('1567f298-7758-4b58-9b83-c2d0a444c9f8','','unbound','normal','','','ACTIVE'),
-('15e770a1-d1e4-4b76-8412-39a1ab430278','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('1673586b-8a0b-427b-85b0-9171e795fe05','other','binding_failed','normal','','','ACTIVE'),
-('2f16a844-89ce-4b66-92f6-300a04738409','','unbound','normal','','','ACTIVE'),
-('3320a8a0-54b6-4d80-bd08-a4a90cd5896f','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('3554cfee-2b0b-4536-bd55-13b5a7112d8f','','unbound','normal','','','ACTIVE'),
-('37bbb237-b964-4367-9281-cd6534054f24','','unbound','normal','','','ACTIVE'),
-('3f4d0a4e-8f5d-407e-9d77-d95bb8df76d9','','unbound','normal','','','ACTIVE'),
-('456c3c50-f99d-4561-a630-5951a1a1f628','','unbound','normal','','','ACTIVE'),
-('47448b6c-04e4-4b38-ba73-2d98546982af','','unbound','normal','','','ACTIVE'),
-('48ee520b-cbe3-4a63-9d50-ace730c6af9f','other','binding_failed','normal','','','ACTIVE'),
-('576faf84-cf5a-46ac-957f-3ec2588fe29e','','unbound','normal','','','ACTIVE'),
-('5b57ebd3-b155-4759-8852-2fb34a423e83','','unbound','normal','','','ACTIVE'),
-('60cab233-5476-41c3-836d-2b83194a6ab4','','unbound','normal','','','ACTIVE'),
-('64c260e2-f625-4add-98cb-eb5d52644a83','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('65987b4b-afa3-4660-b5c4-680652b0fa1e','','unbound','normal','','','ACTIVE'),
-('6a3d3141-bbf3-47df-9237-c3df71fe309b','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('728564fe-1207-4a88-aad2-6df43d298cae','','unbound','normal','','','ACTIVE'),
-('7925dd83-f3a4-433f-b241-75a8615540f0','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('8fdbe157-9fb3-4d61-8159-ac1e05d6fb59','','unbound','normal','','','ACTIVE'),
-('927107b3-6702-4645-8a23-88a541cced5c','','unbound','normal','','','ACTIVE'),
-('9d84e3c8-9909-44a7-8cf5-e6752c5ad81e','','unbound','normal','','','ACTIVE'),
-('a8f1cbad-5313-466a-acd9-8ec0950724bc','','unbound','normal','','','ACTIVE'),
-('aad604e3-68aa-4bd9-9293-70308c89bcda','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('b1a73dc4-6aa6-424e-8b79-ae3a3b8abffc','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('be184212-2056-4894-8c81-704a0a64f12e','other','binding_failed','normal','','','ACTIVE'),
-('c9603dff-f5f7-42bc-8bba-571cb70e0246','','unbound','normal','','','ACTIVE'),
-('d1144281-fd7b-4d13-853d-1d32495ab705','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('d5347c81-4601-46e7-a33b-6a87e0dd3d76','','unbound','normal','','','ACTIVE'),
-('d5436b28-f785-4a42-b8a5-dd9069fd6b53','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('d8908e70-b95f-4f66-b3ea-316769d1745e','','unbound','normal','','','ACTIVE'),
-('e09e1b6c-81e6-4222-8ced-db5fae8460ce','','unbound','normal','','','ACTIVE'),
-('e65cac85-ed07-4f62-9e79-aa42e135114f','','unbound','normal','','','ACTIVE'),
-('ee3afa87-bf44-476f-9b44-87d373d5decc','other','binding_failed','normal','','','ACTIVE'),
-('ef5db893-7765-4533-aa13-f19f9a5b3754','','unbound','normal','','','ACTIVE'),
-('faf9882f-a74a-40be-89c3-b7bb700a4628','','unbound','normal','','','ACTIVE');
+('0031e026-271f-4a5f-b9db-0874a9f31ec2','other','binding_failed','normal','','','ACTIVE'),
+('01e54ce2-8a0b-43b7-8933-498fd590eaf5','','unbound','normal','','','ACTIVE'),
+('3073dbe7-dc1b-44c3-bf53-e1d49539a92b','','unbound','normal','','','ACTIVE'),
+('36ee004d-940c-4476-ab88-c4384994273b','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('3e9a8532-4a8c-4e88-820d-ef0fe720364a','','unbound','normal','','','ACTIVE'),
+('43bc48fd-bad1-436c-a843-3823e0dafa53','','unbound','normal','','','ACTIVE'),
+('4db2a184-1bef-4f64-80a1-ab0a4b465d33','','unbound','normal','','','ACTIVE'),
+('57edb837-f517-498c-81aa-44afbe217126','','unbound','normal','','','ACTIVE'),
+('5e1c3934-39c6-4403-871e-82ca9c09420f','','unbound','normal','','','ACTIVE'),
+('6755dc9c-422e-4276-aea5-c0ccb9994df3','','unbound','normal','','','ACTIVE'),
+('6af86915-c2ad-4716-aed0-201d19ab7bdf','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('73f28a6f-056c-4a2b-9222-675a8093363a','','unbound','normal','','','ACTIVE'),
+('8794440f-bae5-46ec-b71c-95abba661aed','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('8b3ff4c6-d16b-4977-8d4b-eb6a0e9314db','','unbound','normal','','','ACTIVE'),
+('9d2900d3-e008-4166-9174-f43c1e4727b3','','unbound','normal','','','ACTIVE'),
+('9d504a74-468d-44d3-8e47-51bcee909c79','other','binding_failed','normal','','','ACTIVE'),
+('9f8b4b00-c3f0-4db0-95b1-14f93031c73e','','unbound','normal','','','ACTIVE'),
+('a00f3545-5695-4723-b3a5-7437278f6f44','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('a8b2e798-bd03-47f0-832f-824673255016','','unbound','normal','','','ACTIVE'),
+('adb7ce55-6386-4d8a-9f19-eef27976d28f','','unbound','normal','','','ACTIVE'),
+('aea316fa-a4e9-4e20-8976-2d6ab609fa47','other','binding_failed','normal','','','ACTIVE'),
+('b35019c6-5f49-4013-9914-ae8c10f61939','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('b9a55bb5-bb2c-47e3-83c2-da58fdec4f90','','unbound','normal','','','ACTIVE'),
+('bdf2637c-e404-4c31-b940-686e6a029d47','','unbound','normal','','','ACTIVE'),
+('c3f44f1a-f093-424d-901f-49c56fbdeb2c','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('c63cb4b9-3afa-46c8-acb0-0459882645a0','','unbound','normal','','','ACTIVE'),
+('cabbd3f1-8a47-4671-a05d-66753d763bb1','','unbound','normal','','','ACTIVE'),
+('cbb88021-5321-4613-8d72-913f7b17f26f','','unbound','normal','','','ACTIVE'),
+('cd6e1503-7eca-4f18-bc55-ce3947d5920d','','unbound','normal','','','ACTIVE'),
+('cdce90e8-5e4e-4924-b597-6986631a0a24','','unbound','normal','','','ACTIVE'),
+('cdd60243-7012-4d06-a6a1-277b32123320','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('d6e45bf7-881f-49a9-9e9a-7b95ce578978','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('d7fbb25a-d970-477b-9df0-3457c8618f19','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('e9b7b12f-648a-4290-8fa2-a3f9f981d497','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('eb877b58-dc71-4489-8af8-45c50005de67','other','binding_failed','normal','','','ACTIVE'),
+('efbb49f6-9f21-4884-b212-6c402a2022be','','unbound','normal','','','ACTIVE'),
+('fb10720b-e97e-49e3-ace3-a082a78e4d2b','','unbound','normal','','','ACTIVE');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `networks` (
@@ -278,17 +278,81 @@ CREATE TABLE `networks` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `networks` VALUES
-('recorded','17feb530-0f86-4123-8743-1d356ed66459','router-4','ACTIVE',1,NULL,63,NULL,1442,NULL),
-('recorded','37e095a0-ba5b-4faa-a824-99a963c677ea','router-2','ACTIVE',1,NULL,35,NULL,1442,NULL),
-('recorded','4bfd71e4-c72c-4cf2-a8b2-cb7ca5540bcf','router-3','ACTIVE',1,NULL,49,NULL,1442,NULL),
-('','5a83eb6e-268c-4f65-b160-b69b47638993','vpn-transit-network-712c13f9-4f54-429b-b9ed-1447abd07ec7','ACTIVE',1,NULL,55,NULL,1442,NULL),
-('','6fa97ccc-b4e1-4613-b724-316f8eb2c7ee','vpn-transit-network-516238e7-a211-4814-9f8c-8e30b6ad185f','ACTIVE',1,NULL,83,NULL,1442,NULL),
-('recorded','71177eb8-15cd-448d-92c5-353289e2365a','public','ACTIVE',1,NULL,10,NULL,1500,NULL),
-('','99686dae-cbe4-4da9-bda1-731e80bd55ab','vpn-transit-network-6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','ACTIVE',1,NULL,27,NULL,1442,NULL),
-('recorded','bd4135f4-d456-422c-87f5-050d366c5df4','router-5','ACTIVE',1,NULL,77,NULL,1442,NULL),
-('','e486a494-c56a-4475-8fc6-ba7605b7aa24','vpn-transit-network-fc8dc797-8abe-4b30-bd52-33245f0368e7','ACTIVE',1,NULL,41,NULL,1442,NULL),
-('recorded','ed1260a8-b47f-46d1-a6c3-aa9538eec219','router-1','ACTIVE',1,NULL,17,NULL,1442,NULL),
-('','f647b37b-f3d2-4205-a8f9-4436be230335','vpn-transit-network-43740687-15b2-4035-91e6-913105d16eb0','ACTIVE',1,NULL,69,NULL,1442,NULL);
+('','0111f19a-cbaf-4c09-8762-06f04f24148c','vpn-transit-network-278e38c0-15e3-4425-af64-9d3a010500c2','ACTIVE',1,NULL,41,NULL,1442,NULL),
+('recorded','0e4415da-21ad-46d5-89d8-ce1855856ab4','router-1','ACTIVE',1,NULL,17,NULL,1442,NULL),
+('','19104ecb-10cf-48f9-ba08-7aece90d75fc','vpn-transit-network-eccfbf53-f34d-4413-8cf6-cdceba7140fa','ACTIVE',1,NULL,27,NULL,1442,NULL),
+('recorded','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','router-4','ACTIVE',1,NULL,63,NULL,1442,NULL),
+('','573aa778-2264-40f4-ba1a-879036d938f7','vpn-transit-network-92f0b710-ab57-4add-9561-fbe4a83f8ab7','ACTIVE',1,NULL,69,NULL,1442,NULL),
+('','8bf74945-16d4-4ef4-a864-c31218701008','vpn-transit-network-6c680896-dd54-484f-98b7-6850951cd78c','ACTIVE',1,NULL,55,NULL,1442,NULL),
+('recorded','904641e2-acba-4aac-9f9b-9ced8539c516','router-3','ACTIVE',1,NULL,49,NULL,1442,NULL),
+('recorded','cd50f84b-c3e9-47fa-aa07-81a99987a562','public','ACTIVE',1,NULL,10,NULL,1500,NULL),
+('recorded','e92671f6-0b99-4769-95cb-83ef1f3ae712','router-2','ACTIVE',1,NULL,35,NULL,1442,NULL),
+('recorded','eba01c61-7827-47d6-9e0d-7f89158c427d','router-5','ACTIVE',1,NULL,77,NULL,1442,NULL),
+('','fb45214b-29f9-4933-82cb-465c0182564f','vpn-transit-network-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','ACTIVE',1,NULL,83,NULL,1442,NULL);
+COMMIT;
+SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+CREATE TABLE `ports` (
+  `project_id` varchar(255) DEFAULT NULL,
+  `id` varchar(36) NOT NULL,
+  `name` varchar(255) DEFAULT NULL,
+  `network_id` varchar(36) NOT NULL,
+  `mac_address` varchar(32) NOT NULL,
+  `admin_state_up` tinyint(1) NOT NULL,
+  `status` varchar(16) NOT NULL,
+  `device_id` varchar(255) NOT NULL,
+  `device_owner` varchar(255) NOT NULL,
+  `standard_attr_id` bigint(20) NOT NULL,
+  `ip_allocation` varchar(16) DEFAULT NULL,
+  PRIMARY KEY (`id`),
+  UNIQUE KEY `uniq_ports0network_id0mac_address` (`network_id`,`mac_address`),
+  UNIQUE KEY `uniq_ports0standard_attr_id` (`standard_attr_id`),
+  KEY `ix_ports_network_id_device_owner` (`network_id`,`device_owner`),
+  KEY `ix_ports_device_id` (`device_id`),
+  KEY `ix_ports_project_id` (`project_id`),
+  KEY `ix_ports_network_id` (`network_id`),
+  CONSTRAINT `ports_ibfk_1` FOREIGN KEY (`network_id`) REFERENCES `networks` (`id`),
+  CONSTRAINT `ports_ibfk_2` FOREIGN KEY (`standard_attr_id`) REFERENCES `standardattributes` (`id`) ON DELETE CASCADE
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
+SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
+INSERT INTO `ports` VALUES
+('','0031e026-271f-4a5f-b9db-0874a9f31ec2','vpn-gw-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:52:5e:04',1,'DOWN','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:vpn_router_gateway',82,'immediate'),
+('recorded','01e54ce2-8a0b-43b7-8933-498fd590eaf5','','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:d1:69:37',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_interface',45,'immediate'),
+('recorded','3073dbe7-dc1b-44c3-bf53-e1d49539a92b','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','fa:16:3e:24:23:7e',1,'DOWN','ovnmeta-3b2932b6-b7da-4a0a-83ab-06aa55b27c17','network:distributed',65,'none'),
+('','36ee004d-940c-4476-ab88-c4384994273b','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:8a:c5:0a',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_gateway',48,'immediate'),
+('','3e9a8532-4a8c-4e88-820d-ef0fe720364a','','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:18:dc:63',1,'DOWN','ovnmeta-19104ecb-10cf-48f9-ba08-7aece90d75fc','network:distributed',29,'none'),
+('recorded','43bc48fd-bad1-436c-a843-3823e0dafa53','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:8c:a7:52',1,'DOWN','ovnmeta-0e4415da-21ad-46d5-89d8-ce1855856ab4','network:distributed',19,'none'),
+('recorded','4db2a184-1bef-4f64-80a1-ab0a4b465d33','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:98:fd:ba',1,'DOWN','ovnmeta-cd50f84b-c3e9-47fa-aa07-81a99987a562','network:distributed',12,'none'),
+('recorded','57edb837-f517-498c-81aa-44afbe217126','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:b4:b5:5e',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',23,'immediate'),
+('recorded','5e1c3934-39c6-4403-871e-82ca9c09420f','','eba01c61-7827-47d6-9e0d-7f89158c427d','fa:16:3e:0d:c4:4d',1,'DOWN','ovnmeta-eba01c61-7827-47d6-9e0d-7f89158c427d','network:distributed',79,'none'),
+('','6755dc9c-422e-4276-aea5-c0ccb9994df3','','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:f1:82:87',1,'DOWN','ovnmeta-573aa778-2264-40f4-ba1a-879036d938f7','network:distributed',71,'none'),
+('','6af86915-c2ad-4716-aed0-201d19ab7bdf','vpn-ns-6c680896-dd54-484f-98b7-6850951cd78c','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:ce:1a:74',1,'DOWN','a0b2a329-5eb5-4db8-a12e-cc3db73da068','network:vpn_namespace',60,'immediate'),
+('','73f28a6f-056c-4a2b-9222-675a8093363a','','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:9e:b3:53',1,'DOWN','ovnmeta-0111f19a-cbaf-4c09-8762-06f04f24148c','network:distributed',43,'none'),
+('','8794440f-bae5-46ec-b71c-95abba661aed','vpn-gw-eccfbf53-f34d-4413-8cf6-cdceba7140fa','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:a2:0a:a7',1,'DOWN','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:vpn_router_gateway',26,'immediate'),
+('','8b3ff4c6-d16b-4977-8d4b-eb6a0e9314db','','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:16:a7:90',1,'DOWN','ovnmeta-fb45214b-29f9-4933-82cb-465c0182564f','network:distributed',85,'none'),
+('recorded','9d2900d3-e008-4166-9174-f43c1e4727b3','','e92671f6-0b99-4769-95cb-83ef1f3ae712','fa:16:3e:10:d6:d8',1,'DOWN','ovnmeta-e92671f6-0b99-4769-95cb-83ef1f3ae712','network:distributed',37,'none'),
+('','9d504a74-468d-44d3-8e47-51bcee909c79','vpn-ns-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:78:02:b6',1,'DOWN','497b3947-29f5-4d77-a471-679fb3307fa8','network:vpn_namespace',88,'immediate'),
+('recorded','9f8b4b00-c3f0-4db0-95b1-14f93031c73e','','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:ac:d5:95',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_interface',73,'immediate'),
+('','a00f3545-5695-4723-b3a5-7437278f6f44','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:6f:f9:de',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_gateway',76,'immediate'),
+('recorded','a8b2e798-bd03-47f0-832f-824673255016','','904641e2-acba-4aac-9f9b-9ced8539c516','fa:16:3e:02:51:1d',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_interface',53,'immediate'),
+('recorded','adb7ce55-6386-4d8a-9f19-eef27976d28f','','e92671f6-0b99-4769-95cb-83ef1f3ae712','fa:16:3e:0c:21:c2',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_interface',39,'immediate'),
+('','aea316fa-a4e9-4e20-8976-2d6ab609fa47','vpn-gw-92f0b710-ab57-4add-9561-fbe4a83f8ab7','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:b8:02:24',1,'DOWN','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:vpn_router_gateway',68,'immediate'),
+('','b35019c6-5f49-4013-9914-ae8c10f61939','vpn-gw-278e38c0-15e3-4425-af64-9d3a010500c2','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:6e:16:24',1,'DOWN','278e38c0-15e3-4425-af64-9d3a010500c2','network:vpn_router_gateway',40,'immediate'),
+('','b9a55bb5-bb2c-47e3-83c2-da58fdec4f90','','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:5b:77:d5',1,'DOWN','ovnmeta-8bf74945-16d4-4ef4-a864-c31218701008','network:distributed',57,'none'),
+('recorded','bdf2637c-e404-4c31-b940-686e6a029d47','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:88:3e:e2',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',21,'immediate'),
+('','c3f44f1a-f093-424d-901f-49c56fbdeb2c','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:14:c9:9d',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_gateway',62,'immediate'),
+('recorded','c63cb4b9-3afa-46c8-acb0-0459882645a0','','eba01c61-7827-47d6-9e0d-7f89158c427d','fa:16:3e:18:98:2b',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_interface',81,'immediate'),
+('recorded','cabbd3f1-8a47-4671-a05d-66753d763bb1','','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:79:64:3e',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_interface',59,'immediate'),
+('recorded','cbb88021-5321-4613-8d72-913f7b17f26f','','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:2e:67:6c',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',31,'immediate'),
+('recorded','cd6e1503-7eca-4f18-bc55-ce3947d5920d','','904641e2-acba-4aac-9f9b-9ced8539c516','fa:16:3e:70:5d:04',1,'DOWN','ovnmeta-904641e2-acba-4aac-9f9b-9ced8539c516','network:distributed',51,'none'),
+('recorded','cdce90e8-5e4e-4924-b597-6986631a0a24','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:ee:2e:18',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',25,'immediate'),
+('','cdd60243-7012-4d06-a6a1-277b32123320','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:1c:a8:16',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_gateway',16,'immediate'),
+('','d6e45bf7-881f-49a9-9e9a-7b95ce578978','vpn-ns-278e38c0-15e3-4425-af64-9d3a010500c2','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:7e:5d:69',1,'DOWN','44485bbd-d6cc-4547-9a40-b932a016e5c3','network:vpn_namespace',46,'immediate'),
+('','d7fbb25a-d970-477b-9df0-3457c8618f19','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:a3:d1:bd',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_gateway',34,'immediate'),
+('','def115bf-11c4-4c14-a7a4-8cb787cd4f5e','vpn-gw-6c680896-dd54-484f-98b7-6850951cd78c','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:66:87:d1',1,'DOWN','6c680896-dd54-484f-98b7-6850951cd78c','network:vpn_router_gateway',54,'immediate'),
+('','e9b7b12f-648a-4290-8fa2-a3f9f981d497','vpn-ns-eccfbf53-f34d-4413-8cf6-cdceba7140fa','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:f4:7a:25',1,'DOWN','580a1005-2473-4994-917b-cbaed4e1179b','network:vpn_namespace',32,'immediate'),
+('','eb877b58-dc71-4489-8af8-45c50005de67','vpn-ns-92f0b710-ab57-4add-9561-fbe4a83f8ab7','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:e3:da:ed',1,'DOWN','32d0c905-a8fb-4524-8447-de571cc86f34','network:vpn_namespace',74,'immediate'),
+('recorded','efbb49f6-9f21-4884-b212-6c402a2022be','','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:b7:61:14',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_interface',87,'immediate'),
+('recorded','fb10720b-e97e-49e3-ace3-a082a78e4d2b','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','fa:16:3e:40:0e:cb',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_interface',67,'immediate');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `routerports` (
@@ -302,23 +366,23 @@ CREATE TABLE `routerports` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routerports` VALUES
-('43740687-15b2-4035-91e6-913105d16eb0','aad604e3-68aa-4bd9-9293-70308c89bcda','network:router_gateway'),
-('43740687-15b2-4035-91e6-913105d16eb0','d8908e70-b95f-4f66-b3ea-316769d1745e','network:router_interface'),
-('43740687-15b2-4035-91e6-913105d16eb0','faf9882f-a74a-40be-89c3-b7bb700a4628','network:router_interface'),
-('516238e7-a211-4814-9f8c-8e30b6ad185f','3f4d0a4e-8f5d-407e-9d77-d95bb8df76d9','network:router_interface'),
-('516238e7-a211-4814-9f8c-8e30b6ad185f','927107b3-6702-4645-8a23-88a541cced5c','network:router_interface'),
-('516238e7-a211-4814-9f8c-8e30b6ad185f','b1a73dc4-6aa6-424e-8b79-ae3a3b8abffc','network:router_gateway'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','2f16a844-89ce-4b66-92f6-300a04738409','network:router_interface'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','456c3c50-f99d-4561-a630-5951a1a1f628','network:router_gateway'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','576faf84-cf5a-46ac-957f-3ec2588fe29e','network:router_interface'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','d5347c81-4601-46e7-a33b-6a87e0dd3d76','network:router_interface'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','ef5db893-7765-4533-aa13-f19f9a5b3754','network:router_interface'),
-('712c13f9-4f54-429b-b9ed-1447abd07ec7','37bbb237-b964-4367-9281-cd6534054f24','network:router_interface'),
-('712c13f9-4f54-429b-b9ed-1447abd07ec7','728564fe-1207-4a88-aad2-6df43d298cae','network:router_interface'),
-('712c13f9-4f54-429b-b9ed-1447abd07ec7','d5436b28-f785-4a42-b8a5-dd9069fd6b53','network:router_gateway'),
-('fc8dc797-8abe-4b30-bd52-33245f0368e7','64c260e2-f625-4add-98cb-eb5d52644a83','network:router_gateway'),
-('fc8dc797-8abe-4b30-bd52-33245f0368e7','c9603dff-f5f7-42bc-8bba-571cb70e0246','network:router_interface'),
-('fc8dc797-8abe-4b30-bd52-33245f0368e7','e09e1b6c-81e6-4222-8ced-db5fae8460ce','network:router_interface');
+('278e38c0-15e3-4425-af64-9d3a010500c2','01e54ce2-8a0b-43b7-8933-498fd590eaf5','network:router_interface'),
+('278e38c0-15e3-4425-af64-9d3a010500c2','adb7ce55-6386-4d8a-9f19-eef27976d28f','network:router_interface'),
+('278e38c0-15e3-4425-af64-9d3a010500c2','d7fbb25a-d970-477b-9df0-3457c8618f19','network:router_gateway'),
+('6c680896-dd54-484f-98b7-6850951cd78c','36ee004d-940c-4476-ab88-c4384994273b','network:router_gateway'),
+('6c680896-dd54-484f-98b7-6850951cd78c','a8b2e798-bd03-47f0-832f-824673255016','network:router_interface'),
+('6c680896-dd54-484f-98b7-6850951cd78c','cabbd3f1-8a47-4671-a05d-66753d763bb1','network:router_interface'),
+('92f0b710-ab57-4add-9561-fbe4a83f8ab7','9f8b4b00-c3f0-4db0-95b1-14f93031c73e','network:router_interface'),
+('92f0b710-ab57-4add-9561-fbe4a83f8ab7','c3f44f1a-f093-424d-901f-49c56fbdeb2c','network:router_gateway'),
+('92f0b710-ab57-4add-9561-fbe4a83f8ab7','fb10720b-e97e-49e3-ace3-a082a78e4d2b','network:router_interface'),
+('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','a00f3545-5695-4723-b3a5-7437278f6f44','network:router_gateway'),
+('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','c63cb4b9-3afa-46c8-acb0-0459882645a0','network:router_interface'),
+('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','efbb49f6-9f21-4884-b212-6c402a2022be','network:router_interface'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','57edb837-f517-498c-81aa-44afbe217126','network:router_interface'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','bdf2637c-e404-4c31-b940-686e6a029d47','network:router_interface'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cbb88021-5321-4613-8d72-913f7b17f26f','network:router_interface'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cdce90e8-5e4e-4924-b597-6986631a0a24','network:router_interface'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cdd60243-7012-4d06-a6a1-277b32123320','network:router_gateway');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `routerroutes` (
@@ -331,21 +395,21 @@ CREATE TABLE `routerroutes` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routerroutes` VALUES
-('10.224.0.0/24','169.254.0.2','43740687-15b2-4035-91e6-913105d16eb0'),
-('10.225.0.0/24','169.254.0.2','516238e7-a211-4814-9f8c-8e30b6ad185f'),
-('10.200.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.201.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.202.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.203.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.204.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.205.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.206.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.207.0.5/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.208.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.209.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.210.0.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.210.1.0/24','169.254.0.2','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90'),
-('10.222.0.0/24','169.254.0.2','fc8dc797-8abe-4b30-bd52-33245f0368e7');
+('10.222.0.0/24','169.254.0.2','278e38c0-15e3-4425-af64-9d3a010500c2'),
+('10.224.0.0/24','169.254.0.2','92f0b710-ab57-4add-9561-fbe4a83f8ab7'),
+('10.225.0.0/24','169.254.0.2','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f'),
+('10.200.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.201.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.202.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.203.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.204.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.205.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.206.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.207.0.5/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.208.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.209.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.210.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
+('10.210.1.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `routers` (
@@ -369,11 +433,11 @@ CREATE TABLE `routers` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routers` VALUES
-('recorded','43740687-15b2-4035-91e6-913105d16eb0','router-4','ACTIVE',1,'aad604e3-68aa-4bd9-9293-70308c89bcda',1,61,NULL),
-('recorded','516238e7-a211-4814-9f8c-8e30b6ad185f','router-5','ACTIVE',1,'b1a73dc4-6aa6-424e-8b79-ae3a3b8abffc',1,75,NULL),
-('recorded','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','router-1','ACTIVE',1,'456c3c50-f99d-4561-a630-5951a1a1f628',1,15,NULL),
-('recorded','712c13f9-4f54-429b-b9ed-1447abd07ec7','router-3','ACTIVE',1,'d5436b28-f785-4a42-b8a5-dd9069fd6b53',1,47,NULL),
-('recorded','fc8dc797-8abe-4b30-bd52-33245f0368e7','router-2','ACTIVE',1,'64c260e2-f625-4add-98cb-eb5d52644a83',1,33,NULL);
+('recorded','278e38c0-15e3-4425-af64-9d3a010500c2','router-2','ACTIVE',1,'d7fbb25a-d970-477b-9df0-3457c8618f19',1,33,NULL),
+('recorded','6c680896-dd54-484f-98b7-6850951cd78c','router-3','ACTIVE',1,'36ee004d-940c-4476-ab88-c4384994273b',1,47,NULL),
+('recorded','92f0b710-ab57-4add-9561-fbe4a83f8ab7','router-4','ACTIVE',1,'c3f44f1a-f093-424d-901f-49c56fbdeb2c',1,61,NULL),
+('recorded','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','router-5','ACTIVE',1,'a00f3545-5695-4723-b3a5-7437278f6f44',1,75,NULL),
+('recorded','eccfbf53-f34d-4413-8cf6-cdceba7140fa','router-1','ACTIVE',1,'cdd60243-7012-4d06-a6a1-277b32123320',1,15,NULL);
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `routervpnagentbindings` (
@@ -385,10 +449,10 @@ CREATE TABLE `routervpnagentbindings` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routervpnagentbindings` VALUES
-('43740687-15b2-4035-91e6-913105d16eb0','c4593c7c-0759-5817-a58c-bfbc090ae5b7'),
-('6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
-('712c13f9-4f54-429b-b9ed-1447abd07ec7','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
-('fc8dc797-8abe-4b30-bd52-33245f0368e7','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4');
+('278e38c0-15e3-4425-af64-9d3a010500c2','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
+('6c680896-dd54-484f-98b7-6850951cd78c','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
+('92f0b710-ab57-4add-9561-fbe4a83f8ab7','c4593c7c-0759-5817-a58c-bfbc090ae5b7'),
+('eccfbf53-f34d-4413-8cf6-cdceba7140fa','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `subnets` (
@@ -417,20 +481,20 @@ CREATE TABLE `subnets` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `subnets` VALUES
-('recorded','08791e12-7a70-4769-ae07-7111c13cfdd7','vpn-transit-subnet-516238e7-a211-4814-9f8c-8e30b6ad185f','6fa97ccc-b4e1-4613-b724-316f8eb2c7ee',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,86,NULL),
-('recorded','0f7dff4f-3597-4c49-9d73-f476245f94a3','vpn-transit-subnet-fc8dc797-8abe-4b30-bd52-33245f0368e7','e486a494-c56a-4475-8fc6-ba7605b7aa24',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,44,NULL),
-('recorded','3bbb84d2-c92b-4553-81df-0025becb3e0a','','ed1260a8-b47f-46d1-a6c3-aa9538eec219',4,'10.1.1.0/24','10.1.1.1',0,NULL,NULL,NULL,22,NULL),
-('recorded','45d8d49f-81cc-4545-8915-62a7ce25c662','public-v6','71177eb8-15cd-448d-92c5-353289e2365a',6,'2001:db8::/64','2001:db8::fe',0,NULL,NULL,NULL,14,NULL),
-('recorded','4ab189a0-2afa-4962-9a65-f71bfadf4d56','','ed1260a8-b47f-46d1-a6c3-aa9538eec219',4,'10.1.0.0/24','10.1.0.1',0,NULL,NULL,NULL,20,NULL),
-('recorded','56bac532-8ac0-4804-b046-e146a65a4c0d','vpn-transit-subnet-43740687-15b2-4035-91e6-913105d16eb0','f647b37b-f3d2-4205-a8f9-4436be230335',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,72,NULL),
-('recorded','6a14de10-ec42-40a0-8649-f859a4e2f3b1','','bd4135f4-d456-422c-87f5-050d366c5df4',4,'10.5.0.0/24','10.5.0.1',0,NULL,NULL,NULL,80,NULL),
-('recorded','761f6b93-3c50-4128-9357-755d9f8caf06','vpn-transit-subnet-6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','99686dae-cbe4-4da9-bda1-731e80bd55ab',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,30,NULL),
-('recorded','813a04d0-d19f-42b5-8953-ea364b368b05','vpn-transit-subnet-712c13f9-4f54-429b-b9ed-1447abd07ec7','5a83eb6e-268c-4f65-b160-b69b47638993',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,58,NULL),
-('recorded','9a3fee91-52c8-4e57-963d-739673db28a1','','ed1260a8-b47f-46d1-a6c3-aa9538eec219',4,'10.1.2.0/24','10.1.2.1',0,NULL,NULL,NULL,24,NULL),
-('recorded','c1a28b79-59e6-41ed-9a10-2ceb19a3434b','','17feb530-0f86-4123-8743-1d356ed66459',4,'10.4.0.0/24','10.4.0.1',0,NULL,NULL,NULL,66,NULL),
-('recorded','c423aca7-7db2-4fe0-a978-2bd349d5ae19','public-v4','71177eb8-15cd-448d-92c5-353289e2365a',4,'192.0.2.0/24','192.0.2.254',0,NULL,NULL,NULL,13,NULL),
-('recorded','eb409485-ca9a-4adb-a706-f131f81bf8bc','','37e095a0-ba5b-4faa-a824-99a963c677ea',4,'10.2.0.0/24','10.2.0.1',0,NULL,NULL,NULL,38,NULL),
-('recorded','f9eb7ac8-bb3d-424e-a03d-28413fcd602d','','4bfd71e4-c72c-4cf2-a8b2-cb7ca5540bcf',4,'10.3.0.0/24','10.3.0.1',0,NULL,NULL,NULL,52,NULL);
+('recorded','3038af21-0356-4e7d-b0a4-9ea10bad94cf','','eba01c61-7827-47d6-9e0d-7f89158c427d',4,'10.5.0.0/24','10.5.0.1',0,NULL,NULL,NULL,80,NULL),
+('recorded','32d0c905-a8fb-4524-8447-de571cc86f34','vpn-transit-subnet-92f0b710-ab57-4add-9561-fbe4a83f8ab7','573aa778-2264-40f4-ba1a-879036d938f7',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,72,NULL),
+('recorded','44485bbd-d6cc-4547-9a40-b932a016e5c3','vpn-transit-subnet-278e38c0-15e3-4425-af64-9d3a010500c2','0111f19a-cbaf-4c09-8762-06f04f24148c',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,44,NULL),
+('recorded','497b3947-29f5-4d77-a471-679fb3307fa8','vpn-transit-subnet-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','fb45214b-29f9-4933-82cb-465c0182564f',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,86,NULL),
+('recorded','580a1005-2473-4994-917b-cbaed4e1179b','vpn-transit-subnet-eccfbf53-f34d-4413-8cf6-cdceba7140fa','19104ecb-10cf-48f9-ba08-7aece90d75fc',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,30,NULL),
+('recorded','5aaa03c7-8965-4918-9dbe-f85493d9e085','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.0.0/24','10.1.0.1',0,NULL,NULL,NULL,20,NULL),
+('recorded','978fd584-b8d4-4a17-b54f-88a0f6bb3e91','','e92671f6-0b99-4769-95cb-83ef1f3ae712',4,'10.2.0.0/24','10.2.0.1',0,NULL,NULL,NULL,38,NULL),
+('recorded','a0b2a329-5eb5-4db8-a12e-cc3db73da068','vpn-transit-subnet-6c680896-dd54-484f-98b7-6850951cd78c','8bf74945-16d4-4ef4-a864-c31218701008',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,58,NULL),
+('recorded','c29b23bf-d1bc-41d9-b795-5dc85c291af1','public-v4','cd50f84b-c3e9-47fa-aa07-81a99987a562',4,'192.0.2.0/24','192.0.2.254',0,NULL,NULL,NULL,13,NULL),
+('recorded','c550f531-dfde-4229-85c0-f80b9da2b811','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.1.0/24','10.1.1.1',0,NULL,NULL,NULL,22,NULL),
+('recorded','c9b35d6c-248e-4efd-844a-3901af4b0deb','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17',4,'10.4.0.0/24','10.4.0.1',0,NULL,NULL,NULL,66,NULL),
+('recorded','d12a5ddb-4392-4f8c-aa45-d87e42f7b671','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.2.0/24','10.1.2.1',0,NULL,NULL,NULL,24,NULL),
+('recorded','e702a5fb-40e3-44e4-83e5-b2cd17dbda20','','904641e2-acba-4aac-9f9b-9ced8539c516',4,'10.3.0.0/24','10.3.0.1',0,NULL,NULL,NULL,52,NULL),
+('recorded','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','public-v6','cd50f84b-c3e9-47fa-aa07-81a99987a562',6,'2001:db8::/64','2001:db8::fe',0,NULL,NULL,NULL,14,NULL);
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `vpn_endpoint_groups` (
@@ -444,8 +508,8 @@ CREATE TABLE `vpn_endpoint_groups` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_endpoint_groups` VALUES
-('1d6a625a-396b-422f-96f9-83b6bd2c4443','recorded','','','subnet'),
-('fbf43ba9-ddef-4824-bc06-16c68f3fa99d','recorded','','','cidr');
+('6deba161-f03d-435a-aabb-a7868c47544a','recorded','','','subnet'),
+('bd27beac-4be0-461f-bea8-7c5045967e36','recorded','','','cidr');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `vpn_endpoints` (
@@ -457,10 +521,10 @@ CREATE TABLE `vpn_endpoints` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_endpoints` VALUES
-('3bbb84d2-c92b-4553-81df-0025becb3e0a','1d6a625a-396b-422f-96f9-83b6bd2c4443'),
-('9a3fee91-52c8-4e57-963d-739673db28a1','1d6a625a-396b-422f-96f9-83b6bd2c4443'),
-('10.210.0.0/24','fbf43ba9-ddef-4824-bc06-16c68f3fa99d'),
-('10.210.1.0/24','fbf43ba9-ddef-4824-bc06-16c68f3fa99d');
+('c550f531-dfde-4229-85c0-f80b9da2b811','6deba161-f03d-435a-aabb-a7868c47544a'),
+('d12a5ddb-4392-4f8c-aa45-d87e42f7b671','6deba161-f03d-435a-aabb-a7868c47544a'),
+('10.210.0.0/24','bd27beac-4be0-461f-bea8-7c5045967e36'),
+('10.210.1.0/24','bd27beac-4be0-461f-bea8-7c5045967e36');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `vpn_ext_gws` (
@@ -487,11 +551,11 @@ CREATE TABLE `vpn_ext_gws` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_ext_gws` VALUES
-('27b623ca-dc1d-4446-9742-c01239ae69fe','recorded','43740687-15b2-4035-91e6-913105d16eb0','ACTIVE','1673586b-8a0b-427b-85b0-9171e795fe05','be184212-2056-4894-8c81-704a0a64f12e','f647b37b-f3d2-4205-a8f9-4436be230335','56bac532-8ac0-4804-b046-e146a65a4c0d'),
-('6bf52476-a545-4a23-8e0b-aeda043775f4','recorded','712c13f9-4f54-429b-b9ed-1447abd07ec7','ACTIVE','d1144281-fd7b-4d13-853d-1d32495ab705','018105ef-d5b9-463a-9e92-f50976d55496','5a83eb6e-268c-4f65-b160-b69b47638993','813a04d0-d19f-42b5-8953-ea364b368b05'),
-('8d34e403-5117-47cd-ba9a-2f1c67bd43b6','recorded','516238e7-a211-4814-9f8c-8e30b6ad185f','ACTIVE','48ee520b-cbe3-4a63-9d50-ace730c6af9f','ee3afa87-bf44-476f-9b44-87d373d5decc','6fa97ccc-b4e1-4613-b724-316f8eb2c7ee','08791e12-7a70-4769-ae07-7111c13cfdd7'),
-('b10e111d-ac14-4366-8772-1748430080e7','recorded','fc8dc797-8abe-4b30-bd52-33245f0368e7','ACTIVE','15e770a1-d1e4-4b76-8412-39a1ab430278','7925dd83-f3a4-433f-b241-75a8615540f0','e486a494-c56a-4475-8fc6-ba7605b7aa24','0f7dff4f-3597-4c49-9d73-f476245f94a3'),
-('e7739386-bc3f-4992-b13c-6a097ceb1743','recorded','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','ACTIVE','6a3d3141-bbf3-47df-9237-c3df71fe309b','3320a8a0-54b6-4d80-bd08-a4a90cd5896f','99686dae-cbe4-4da9-bda1-731e80bd55ab','761f6b93-3c50-4128-9357-755d9f8caf06');
+('44cafec4-3ec2-4caf-8142-febcbfb960cf','recorded','6c680896-dd54-484f-98b7-6850951cd78c','ACTIVE','def115bf-11c4-4c14-a7a4-8cb787cd4f5e','6af86915-c2ad-4716-aed0-201d19ab7bdf','8bf74945-16d4-4ef4-a864-c31218701008','a0b2a329-5eb5-4db8-a12e-cc3db73da068'),
+('80f078e7-0735-4e2d-aeb4-59cc2741b3d6','recorded','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','ACTIVE','0031e026-271f-4a5f-b9db-0874a9f31ec2','9d504a74-468d-44d3-8e47-51bcee909c79','fb45214b-29f9-4933-82cb-465c0182564f','497b3947-29f5-4d77-a471-679fb3307fa8'),
+('8cb3c327-faa5-473a-b9f4-62b44bfc418f','recorded','278e38c0-15e3-4425-af64-9d3a010500c2','ACTIVE','b35019c6-5f49-4013-9914-ae8c10f61939','d6e45bf7-881f-49a9-9e9a-7b95ce578978','0111f19a-cbaf-4c09-8762-06f04f24148c','44485bbd-d6cc-4547-9a40-b932a016e5c3'),
+('f64622e2-97fb-43a7-8e08-1eec53a13664','recorded','eccfbf53-f34d-4413-8cf6-cdceba7140fa','ACTIVE','8794440f-bae5-46ec-b71c-95abba661aed','e9b7b12f-648a-4290-8fa2-a3f9f981d497','19104ecb-10cf-48f9-ba08-7aece90d75fc','580a1005-2473-4994-917b-cbaed4e1179b'),
+('f885fccc-4394-4c81-ab6b-918bd1227f46','recorded','92f0b710-ab57-4add-9561-fbe4a83f8ab7','ACTIVE','aea316fa-a4e9-4e20-8976-2d6ab609fa47','eb877b58-dc71-4489-8af8-45c50005de67','573aa778-2264-40f4-ba1a-879036d938f7','32d0c905-a8fb-4524-8447-de571cc86f34');
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `vpnservices` (
@@ -517,12 +581,12 @@ CREATE TABLE `vpnservices` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
 SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpnservices` VALUES
-('recorded','0490c66e-22e6-4f4e-b767-53d9bd72b470','unscheduled','','PENDING_CREATE',1,'6a14de10-ec42-40a0-8649-f859a4e2f3b1','516238e7-a211-4814-9f8c-8e30b6ad185f','192.0.2.46','2001:db8::30',NULL),
-('recorded','45ce1f46-736f-4a0c-8442-569d7c86bf0e','elsewhere','','PENDING_CREATE',1,'c1a28b79-59e6-41ed-9a10-2ceb19a3434b','43740687-15b2-4035-91e6-913105d16eb0','192.0.2.126','2001:db8::5',NULL),
-('recorded','56350144-036f-49ee-965f-cac68806a41f','single','','PENDING_CREATE',1,'eb409485-ca9a-4adb-a706-f131f81bf8bc','fc8dc797-8abe-4b30-bd52-33245f0368e7','192.0.2.43','2001:db8::58',NULL),
-('recorded','5cc54c22-2dcd-4f78-9f8a-efc38a4c0703','subnet-mode','','PENDING_CREATE',1,'4ab189a0-2afa-4962-9a65-f71bfadf4d56','6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','192.0.2.161','2001:db8::b4',NULL),
-('recorded','5e7e9d20-3ea7-44be-8f5c-9f15c52464a4','empty','','PENDING_CREATE',1,'f9eb7ac8-bb3d-424e-a03d-28413fcd602d','712c13f9-4f54-429b-b9ed-1447abd07ec7','192.0.2.76','2001:db8::75',NULL),
-('recorded','c4f0fb5f-e89c-4a43-b173-162a0830c1e1','group-mode','','PENDING_CREATE',1,NULL,'6d9e7d55-6b57-4ab1-9c15-ed273eb0bc90','192.0.2.161','2001:db8::b4',NULL);
+('recorded','1f97fc50-d850-4869-acd3-2903c3c4e427','group-mode','','PENDING_CREATE',1,NULL,'eccfbf53-f34d-4413-8cf6-cdceba7140fa','192.0.2.102','2001:db8::99',NULL),
+('recorded','2e0f5817-20dc-4386-b6d5-4e449b352c9a','single','','PENDING_CREATE',1,'978fd584-b8d4-4a17-b54f-88a0f6bb3e91','278e38c0-15e3-4425-af64-9d3a010500c2','192.0.2.113','2001:db8::4c',NULL),
+('recorded','3b83fe41-c949-4236-bbc0-e254ae5ed210','empty','','PENDING_CREATE',1,'e702a5fb-40e3-44e4-83e5-b2cd17dbda20','6c680896-dd54-484f-98b7-6850951cd78c','192.0.2.31','2001:db8::65',NULL),
+('recorded','42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','subnet-mode','','PENDING_CREATE',1,'5aaa03c7-8965-4918-9dbe-f85493d9e085','eccfbf53-f34d-4413-8cf6-cdceba7140fa','192.0.2.102','2001:db8::99',NULL),
+('recorded','7293d299-619e-479f-878e-a27eac3d13e8','unscheduled','','PENDING_CREATE',1,'3038af21-0356-4e7d-b0a4-9ea10bad94cf','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','192.0.2.133','2001:db8::e',NULL),
+('recorded','ae56f961-769f-4892-82e1-99418e673e89','elsewhere','','PENDING_CREATE',1,'c9b35d6c-248e-4efd-844a-3901af4b0deb','92f0b710-ab57-4add-9561-fbe4a83f8ab7','192.0.2.189','2001:db8::64',NULL);
 COMMIT;
 SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 SET FOREIGN_KEY_CHECKS=1;
