@@ -67,6 +67,19 @@ func dbReadsOneMoment(t *testing.T, l dumpLab) {
 	}
 }
 
+func dbOutlastsARestart(t *testing.T, l dumpLab) {
+	d := l.open(readerURL + "\nmysql_wsrep_sync_wait = 1")
+	l.fetch(d)
+	l.server.Stop()
+	l.fetchFails(d, "database neutron at 127.0.0.1:3306: ")
+	l.server.Start()
+	l.equals(l.replies(), l.fetch(d))
+	var syncWait int
+	if err := d.pool.QueryRowContext(t.Context(), "SELECT @@wsrep_sync_wait").Scan(&syncWait); err != nil || syncWait != 1 {
+		t.Errorf("the new connection's wsrep_sync_wait is %d: %v", syncWait, err)
+	}
+}
+
 func dbScales(t *testing.T, l dumpLab) {
 	const routers = 3000
 	d := l.open(readerURL)

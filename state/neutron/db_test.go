@@ -15,20 +15,11 @@ func TestDatabase(t *testing.T) {
 		return
 	}
 	server := lab.StartMariaDB(t)
-	for _, c := range []struct {
-		name string
-		run  func(*testing.T, dumpLab)
-	}{
-		{"gives the server's records", dbGivesTheServersRecords},
-		{"gives placements", dbGivesPlacements},
-		{"confines damage", dbConfinesDamage},
-		{"refuses other schemas", dbRefusesOtherSchemas},
-		{"reads one moment", dbReadsOneMoment},
-		{"scales", dbScales},
-		{"writes status", dbWritesStatus},
-		{"writes all or nothing", dbWritesAllOrNothing},
+	for _, check := range []func(*testing.T, dumpLab){
+		dbGivesTheServersRecords, dbGivesPlacements, dbConfinesDamage, dbRefusesOtherSchemas,
+		dbReadsOneMoment, dbOutlastsARestart, dbScales, dbWritesStatus, dbWritesAllOrNothing,
 	} {
-		t.Run(c.name, func(t *testing.T) { c.run(t, loadDump(t, server)) })
+		check(t, loadDump(t, server))
 	}
 }
 
