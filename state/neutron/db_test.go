@@ -28,6 +28,16 @@ func dbGivesTheServersRecords(_ *testing.T, l dumpLab) {
 	l.equals(want, l.fetch(d))
 	l.equals(want, l.fetch(l.open("mysql://reader:p%40ss@/neutron?unix_socket="+lab.MariaDBSocket)))
 
+	// The recorded policies come in pairs that agree, which would hide crossed columns.
+	l.sql("UPDATE ipsecpolicies SET encryption_algorithm = 'aes-192', auth_algorithm = 'sha512', pfs = 'group19', lifetime_value = 60, " +
+		"lifetime_units = 'kilobytes' WHERE name = 'ah-esp'")
+	editConnections(want, func(c *connection) {
+		if c.Name == "ah-esp" {
+			c.IPsecPolicy.suite = suite{"aes-192", "sha512", "group19", 60, "kilobytes"}
+		}
+	})
+	l.equals(want, l.fetch(d))
+
 	// What the migration of 2026.2 does.
 	for _, table := range []string{"ikepolicies", "ipsecpolicies"} {
 		l.sql("UPDATE %s SET auth_algorithm = 'sha256' WHERE auth_algorithm = 'sha1'", table)
