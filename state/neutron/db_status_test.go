@@ -53,7 +53,8 @@ func dbWritesStatus(t *testing.T, l dumpLab) {
 func dbWritesAllOrNothing(t *testing.T, l dumpLab) {
 	l.sql("REVOKE UPDATE (status) ON ipsec_site_connections FROM writer")
 	reports := []serviceReport{{
-		l.id("vpnservices", "single"), report{model.Active, true},
+		l.id("vpnservices", "single"),
+		report{model.Active, true},
 		map[string]report{l.id("ipsec_site_connections", "single"): {model.Active, true}},
 	}}
 	for _, url := range []string{readerURL, writerURL} {

@@ -28,7 +28,7 @@ type Path struct {
 // WithDefaults puts the default files before paths unless these name a file,
 // and the default directories unless they name a directory.
 func WithDefaults(project, program string, paths []Path) []Path {
-	places := []string{filepath.Join("/etc", project), "/etc"}
+	places := []string{"/etc/" + project, "/etc"}
 	if home, err := os.UserHomeDir(); err == nil {
 		places = slices.Insert(places, 0, filepath.Join(home, "."+project), home)
 	}
