@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
@@ -65,14 +64,7 @@ func (r *settingsReader) seconds(option config.Option) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-func rabbitOption(name string) config.Option {
-	const section = "oslo_messaging_rabbit"
-	// oslo.messaging still reads the misspelling that these had at first.
-	if rest, ok := strings.CutPrefix(name, "rabbit_quorum_max_memory_"); ok {
-		return declare(section, name, "", "rabbit_quroum_max_memory_"+rest)
-	}
-	return declare(section, name, "")
-}
+func rabbitOption(name string) config.Option { return declare("oslo_messaging_rabbit", name, "") }
 
 func rabbitOptions() []config.Option {
 	used, _, refused := messaging.Options()

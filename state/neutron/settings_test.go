@@ -69,7 +69,7 @@ func TestSettingsOfAProductionHost(t *testing.T) {
 		{Host: "mq2", Port: 5671, User: "neutron", Password: secret.New("pa$$word")},
 	}}
 	want.Messaging.Timeout = 3 * time.Minute
-	want.Messaging.TLS.Enabled, want.Messaging.TLS.CAFile = true, "/etc/ssl/ca.pem"
+	want.Messaging.TLS.Enabled, want.Messaging.TLS.CAFile, want.Messaging.TLS.CheckName = true, "/etc/ssl/ca.pem", true
 	want.Messaging.Queues.Quorum, want.Messaging.Queues.MaxMemoryLength = true, 100
 	got := mustSettings(t, ovnProgram, string(text))
 	if diff := cmp.Diff(want, got, sameSettings); diff != "" {
