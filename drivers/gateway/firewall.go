@@ -17,7 +17,7 @@ func (g *Gateway) firewall() []iptables.Table {
 	var tables []iptables.Table
 	for _, ipv6 := range []bool{false, true} {
 		add := func(name string, chains ...iptables.Chain) {
-			if len(chains[0].Rules) > 0 {
+			if chains = slices.DeleteFunc(chains, func(c iptables.Chain) bool { return len(c.Rules) == 0 }); len(chains) > 0 {
 				tables = append(tables, iptables.Table{Netns: g.Netns(), IPv6: ipv6, Name: name, Chains: chains})
 			}
 		}
@@ -25,7 +25,8 @@ func (g *Gateway) firewall() []iptables.Table {
 		// passes from one tunnel to another must satisfy both.
 		add("filter",
 			iptables.Chain{Name: "in", From: []string{"FORWARD", "INPUT"}, First: true, Rules: g.guard(ipv6, inbound)},
-			iptables.Chain{Name: "out", From: []string{"FORWARD", "OUTPUT"}, First: true, Rules: g.guard(ipv6, outbound)})
+			iptables.Chain{Name: "out", From: []string{"FORWARD", "OUTPUT"}, First: true, Rules: g.guard(ipv6, outbound)},
+			iptables.Chain{Name: "transit", From: []string{"FORWARD"}, First: true, Rules: g.noTransit()})
 		add("raw", iptables.Chain{Name: "spoof", From: []string{"PREROUTING"}, First: true, Rules: g.antiSpoofing(ipv6)})
 		add("nat", iptables.Chain{Name: "nat", From: []string{"POSTROUTING"}, First: true, Rules: g.nat(ipv6)})
 	}
@@ -88,7 +89,7 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 		blocks = append(blocks, block{f.Peer, rules})
 	}
 	if len(blocks) == 0 {
-		return g.noTransit(dir)
+		return nil
 	}
 	for _, enclave := range g.enclaves(ipv6) {
 		pass := "-j RETURN"
@@ -99,7 +100,7 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(b.remote.Bits(), a.remote.Bits()) })
 
-	rules := append(g.noTransit(dir), g.exemptions(ipv6, dir)...)
+	rules := g.exemptions(ipv6, dir)
 	if dir == outbound {
 		rules = append(rules, g.strays(ipv6)...)
 	}
@@ -111,18 +112,15 @@ func (g *Gateway) guard(ipv6 bool, dir direction) []string {
 
 // noTransit keeps a gateway that serves only its tunnels from being a router
 // too, for a neighbour outside or for a route that has outlived its connection.
-func (g *Gateway) noTransit(dir direction) []string {
-	if !g.TunnelsOnly {
+func (g *Gateway) noTransit() []string {
+	in, out := "-i "+g.External.Name, "-o "+g.External.Name
+	switch {
+	case !g.TunnelsOnly:
 		return nil
+	case g.dataplane.TUN == "":
+		in, out = in+" "+g.inClear(inbound), out+" "+g.inClear(outbound)
 	}
-	words := []string{"-o " + g.External.Name, "-m addrtype ! --src-type LOCAL"}
-	if dir == inbound {
-		words = []string{"-i " + g.External.Name, "-m addrtype --dst-type UNICAST"}
-	}
-	if g.dataplane.TUN == "" {
-		words = append(words, g.inClear(dir))
-	}
-	return []string{strings.Join(words, " ") + " -j DROP"}
+	return []string{in + " -j DROP", out + " -j DROP"}
 }
 
 // strays drops what was decrypted for our side and would follow the default
