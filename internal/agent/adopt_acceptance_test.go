@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/netns"
 )
 
 // TestAcceptanceAdoptionInTheKernel has ESP and Open vSwitch's datapath where a real cloud has them.
@@ -19,7 +20,7 @@ func TestAcceptanceAdoptionInTheKernel(t *testing.T) {
 		besideStock(t, "kernel", func(h stockHost) {
 			spi := h.sh("ip -n $ns xfrm state | grep -om1 'spi 0x[0-9a-f]*' | tr -d '\\n'; kill -KILL $(ip netns pids $ns)")
 			h.eventually(`test -z "$(ip netns pids $ns)"`)
-			wire := lab.StartCapture(h, "peer", "eth0")
+			wire := lab.StartCapture(h, netns.Host, "peer")
 			h.keepPinging(throughTunnel) // The kernel still has the SAs.
 			h.adopt()
 			h.isOurs()

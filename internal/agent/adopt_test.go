@@ -9,6 +9,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/netns"
 )
 
 func TestAdoptionInPlace(t *testing.T) {
@@ -27,11 +28,11 @@ func adoptInPlace(h stockHost, ports string) {
 	planned := h.run(true, engine.Options{DryRun: true, Audit: true}, nil)
 	lab.Same(h, untouched, lab.Snapshot(h))
 
-	wire := lab.StartCapture(h, "peer", "eth0")
-	lostOutside, lostInside := h.keepPinging("ip netns exec lan ping 169.254.0.2"), h.keepPinging(throughTunnel)
+	wire := lab.StartCapture(h, netns.Host, "peer")
+	lostOnPort, lostInside := h.keepPinging("ip netns exec lan ping 169.254.0.2"), h.keepPinging(throughTunnel)
 	applied := h.adopt()
 	h.Logf("%d pings were lost in the tunnel, at 100 a second", lostInside())
-	if lost := lostOutside(); lost > 0 {
+	if lost := lostOnPort(); lost > 0 {
 		h.Errorf("the transit port lost %d pings", lost)
 	}
 	wire.Tunnelled()
@@ -49,13 +50,13 @@ func adoptInPlace(h stockHost, ports string) {
 	}
 
 	h.destroy()
-	h.startStock(ports)
+	h.startStock(ports) // the way back
 }
 
 func TestAdoptionOutlastsFaults(t *testing.T) {
 	t.Parallel()
 	besideStock(t, "internal", func(h stockHost) {
-		wire, stockCharon := lab.StartCapture(h, "peer", "eth0"), lab.Processes(stockNetns, "charon")
+		wire, stockCharon := lab.StartCapture(h, netns.Host, "peer"), lab.Processes(stockNetns, "charon")
 		h.keepPinging(throughTunnel)
 		h.run(true, engine.Options{}, func(op string, _ engine.Scope, key engine.Key, call func() error) error {
 			if op == "apply" && key.Kind == "iptables" {

@@ -23,6 +23,7 @@ world() {
 	ovn-nbctl ls-add public -- lsp-add public $vg_id -- lsp-set-addresses $vg_id $vg_mac \
 		-- ls-add transit -- lsp-add transit $vr_id -- lsp-set-addresses $vr_id $vr_mac
 	guest peer public fa:16:3e:00:00:03 192.0.2.2/24 10.2.0.1/32 192.0.2.1
+	ip netns exec peer iptables -A OUTPUT -o eth0 -d 10.1.0.0/24 -m policy --dir out --pol none -j DROP # its own leaks
 	guest lan transit fa:16:3e:00:00:04 169.254.0.1/28 10.1.0.10/32 169.254.0.2
 }
 
