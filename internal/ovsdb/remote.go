@@ -38,7 +38,7 @@ func (r Remote) endpoints() ([]string, error) {
 	}
 	for i := range endpoints {
 		endpoints[i] = strings.TrimSpace(endpoints[i])
-		if !wellFormed(endpoints[i]) {
+		if !WellFormed(endpoints[i]) {
 			return nil, fmt.Errorf("the endpoint %q is not unix:/PATH, tcp:HOST:PORT or ssl:HOST:PORT", endpoints[i])
 		}
 	}
@@ -48,7 +48,8 @@ func (r Remote) endpoints() ([]string, error) {
 	return endpoints, nil
 }
 
-func wellFormed(endpoint string) bool {
+// WellFormed reports whether a client would take the endpoint.
+func WellFormed(endpoint string) bool {
 	parts := endpointForm.FindStringSubmatch(endpoint)
 	if parts == nil || local(endpoint) {
 		return parts != nil

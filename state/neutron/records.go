@@ -93,7 +93,7 @@ type routerLinks struct {
 		MTU int `json:"mtu"`
 	} `json:"external_network"`
 
-	subnets map[string]subnet // those of both ports, by id
+	subnets map[string]subnet // the gateway port's, by id
 }
 
 type port struct {

@@ -42,8 +42,6 @@ type databaseTLS struct {
 var databaseURL = regexp.MustCompile(`^([\w+]+)://(?:([^:/]*)(?::([^@]*))?@)?` +
 	`(?:\[([^/?]+)\]|([^/:?]+))?(?::([^/?]*))?(?:/([^?]*))?(?:\?(.*))?$`)
 
-var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-
 func readDatabase(files *config.Config) Database {
 	r := &settingsReader{files: files}
 	connection, ok := r.line(optConnection)
@@ -89,7 +87,7 @@ func parseDatabaseURL(text, parameters string) (Database, error) {
 	}
 	d := Database{
 		Network: "tcp", Address: net.JoinHostPort(cmp.Or(host, "localhost"), cmp.Or(port, "3306")),
-		Name: name, User: unescapeLeniently(user), Password: secret.New(unescapeLeniently(password)),
+		Name: name, User: config.PercentDecoded(user), Password: secret.New(config.PercentDecoded(password)),
 	}
 	values, err := url.ParseQuery(query + "&" + parameters)
 	if err != nil {
@@ -99,14 +97,6 @@ func parseDatabaseURL(text, parameters string) (Database, error) {
 		return Database{}, err
 	}
 	return d, nil
-}
-
-// unescapeLeniently leaves a % that starts no escape, as Python does.
-func unescapeLeniently(text string) string {
-	return percentEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		plain, _ := url.PathUnescape(escape) // the pattern admits no faulty one
-		return plain
-	})
 }
 
 // takeParameters gives the parameters the meaning that they have for PyMySQL.

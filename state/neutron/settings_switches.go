@@ -2,14 +2,12 @@ package neutron
 
 import (
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/state/model"
 )
-
-var ovsdbEndpoint = regexp.MustCompile(`^(unix:/\S+|(tcp|ssl):\S+:\d+)$`)
 
 // remoteOptions are the options that lead to one OVSDB server.
 type remoteOptions struct{ endpoints, certificate, key, ca config.Option }
@@ -33,7 +31,7 @@ func (r *settingsReader) remote(options remoteOptions) (string, model.TLS) {
 	value, _ := r.value(options.endpoints)
 	endpoints := value.List()
 	for i, endpoint := range endpoints {
-		if !ovsdbEndpoint.MatchString(endpoint) {
+		if !ovsdb.WellFormed(endpoint) {
 			r.check(value.Faultf("endpoint %d is not unix:/PATH, tcp:HOST:PORT or ssl:HOST:PORT", i+1))
 		}
 	}

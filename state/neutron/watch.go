@@ -21,6 +21,8 @@ const (
 	pollEvery    = 3 * time.Second
 	// A gateway's ports cost a call each, and hardly ever change unannounced.
 	linksLast = 15 * time.Minute
+	// The transaction that makes a gateway's ports is over by then.
+	committedWithin = 15 * time.Second
 )
 
 // watch is the state of one [Source.Watch].
@@ -107,7 +109,7 @@ func (w *watch) step(ctx context.Context, m mail) {
 	w.reportStatus(ctx)
 }
 
-// readPorts reports whether OVN now wants other ports here than it did. Who
+// readPorts reports whether OVN has moved a port to or from here, or lost one. Who
 // holds a port does not count: that changes through our own work.
 func (w *watch) readPorts(ctx context.Context, hinted bool) (changed bool) {
 	if w.portsStale = w.portsStale || hinted; !w.portsStale {
@@ -132,6 +134,15 @@ func (w *watch) readPorts(ctx context.Context, hinted bool) (changed bool) {
 			w.staleLinks[router] = true
 		}
 	}
+	// The server puts a new port into OVN before it commits it. A fetch then would
+	// only get in its way, and a new service has no connection yet.
+	maps.DeleteFunc(is, func(id, _ string) bool {
+		isNew := !slices.ContainsFunc(w.ports, func(p ovn.VPNPort) bool { return p.LogicalPort == id })
+		if soon := time.Now().Add(committedWithin); isNew && soon.Before(w.due) {
+			w.due = soon
+		}
+		return isNew
+	})
 	w.ports, w.portsStale = ports, false
 	return !maps.Equal(was, is)
 }

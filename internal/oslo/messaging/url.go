@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/secret"
 )
 
@@ -93,7 +94,7 @@ func parseBrokers(list string) ([]Broker, error) {
 func parseBroker(text string) (Broker, error) {
 	at := strings.LastIndexByte(text, '@')
 	user, password, _ := strings.Cut(text[:max(at, 0)], ":")
-	broker := Broker{User: cmp.Or(unquote(user), guest), Password: secret.New(cmp.Or(unquote(password), guest))}
+	broker := Broker{User: cmp.Or(config.PercentDecoded(user), guest), Password: secret.New(cmp.Or(config.PercentDecoded(password), guest))}
 
 	address := text[at+1:]
 	if !strings.Contains(address, ":") || strings.HasSuffix(address, "]") {
@@ -109,17 +110,6 @@ func parseBroker(text string) (Broker, error) {
 	}
 	broker.Host, broker.Port = host, int(number)
 	return broker, nil
-}
-
-var percentEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
-
-// unquote is Python's: a % that begins no escape stands for itself, and
-// passwords in use rely on that.
-func unquote(text string) string {
-	return percentEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		decoded, _ := url.PathUnescape(escape)
-		return decoded
-	})
 }
 
 func parseQuery(query string) (map[string]string, error) {
