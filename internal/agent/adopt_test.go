@@ -12,6 +12,8 @@ import (
 	"github.com/plumbline/plumbline/internal/netns"
 )
 
+const staleRoute = "ip -n $ns route add 10.7.0.0/24 via 169.254.0.1 metric 100 proto static"
+
 func TestAdoptionInPlace(t *testing.T) {
 	t.Parallel()
 	for _, ports := range []string{"internal", "veth"} {
@@ -58,6 +60,7 @@ func TestAdoptionOutlastsFaults(t *testing.T) {
 	besideStock(t, "internal", func(h stockHost) {
 		wire, stockCharon := lab.StartCapture(h, netns.Host, "peer"), lab.Processes(stockNetns, "charon")
 		h.keepPinging(throughTunnel)
+		h.sh(staleRoute)
 		h.run(true, engine.Options{}, func(op string, _ engine.Scope, key engine.Key, call func() error) error {
 			if op == "apply" && key.Kind == "iptables" {
 				return errInjected
@@ -110,6 +113,7 @@ func TestAuditAndWhatIsNotAdopted(t *testing.T) {
 			{"ip -n $ns link set $vg mtu 1400", "update link " + stockVG, "ip -n $ns link set $vg mtu 1500"},
 			{"ip -n $ns link set $vr address 02:00:00:00:00:09", "update link " + stockVR, "ip -n $ns link set $vr address $vr_mac"},
 			{"ip -n $ns route del default", "create route default", "ip -n $ns route add default via 192.0.2.2 proto static"},
+			{staleRoute, "delete route 10.7.0.0/24", "ip -n $ns route del 10.7.0.0/24"},
 			{"ip -n $ns addr add 192.0.2.9/24 dev $vg", "delete address 192.0.2.9/24 on " + stockVG, "ip -n $ns addr del 192.0.2.9/24 dev $vg"},
 			{"ovs-vsctl remove Interface $vg external_ids iface-id", "update ovs-port " + stockVG, "ovs-vsctl set Interface $vg external_ids:iface-id=$vg_id"},
 			{"ip netns exec $ns sysctl -qw net.ipv4.ip_forward=0", "update sysctl net.ipv4.ip_forward", "ip netns exec $ns sysctl -qw net.ipv4.ip_forward=1"},
