@@ -154,10 +154,10 @@ func (d *daemon) declare() {
 	d.vpns = vpnsByScope(intent)
 	intents := map[string]any{model.HostScope: intent.Bridges}
 	for _, ns := range intent.Namespaces {
-		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS}
+		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS, intent.OVSTLS}
 	}
 	for scope, vpn := range d.vpns {
-		intents[scope] = []any{vpn, intent.OVS}
+		intents[scope] = []any{vpn, intent.OVS, intent.OVSTLS}
 	}
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
