@@ -47,10 +47,11 @@ lint: go $(GOLANGCI_LINT)
 	golangci-lint run
 
 acceptance: deps $(GOTESTSUM)
-	packaging/fetch-debian13
+	packaging/fetch-debian13 swans neutron
 	packaging/run-tests -timeout 3h -p 1 -tags acceptance -run '^TestAcceptance' ./...
 
 bench: deps
+	packaging/fetch-debian13 neutron
 	PLUMBLINE_LAB=required go test -count=1 -timeout 3h -p 1 -tags bench -v -run '^TestBench' ./...
 
 # Each of these files records the version of the tool that lies beside it.

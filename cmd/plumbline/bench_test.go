@@ -39,7 +39,7 @@ func measure(s *site, repeats int) {
 
 		oneShots = append(oneShots, s.plumbline("reconcile", "-f", s.path, "--wait", "5m"))
 		s.fleet.AwaitTraffic(s)
-		s.awaitQuiet()
+		lab.AwaitQuiet(s)
 		audits = append(audits, s.plumbline("reconcile", "-f", s.path, "--dry-run"))
 		s.destroy()
 
@@ -98,23 +98,9 @@ func (s *site) tunnelsUp() bool {
 	return true
 }
 
-// awaitQuiet lets the kernel finish with what came before, such as freeing namespaces.
-func (s *site) awaitQuiet() {
-	fs, err := procfs.NewDefaultFS()
-	s.must(err)
-	s.until(5*time.Minute, func() bool {
-		before, err := fs.Stat()
-		s.must(err)
-		time.Sleep(500 * time.Millisecond)
-		after, err := fs.Stat()
-		s.must(err)
-		return after.CPUTotal.Idle-before.CPUTotal.Idle > 0.5*0.8*float64(len(after.CPU))
-	})
-}
-
 func (s *site) destroy() {
 	s.plumbline("destroy")
-	s.awaitQuiet()
+	lab.AwaitQuiet(s)
 }
 
 func (s *site) bare() time.Duration {
@@ -129,7 +115,7 @@ func (s *site) bare() time.Duration {
 	script := exec.Command("bash", "testdata/bench/bare.sh", plugins)
 	script.Stdin, script.Stderr = strings.NewReader(pairs.String()), os.Stderr
 
-	s.awaitQuiet()
+	lab.AwaitQuiet(s)
 	began := time.Now()
 	s.must(script.Run())
 	took := time.Since(began)
@@ -140,7 +126,7 @@ func (s *site) bare() time.Duration {
 	}
 	lab.Sh(s, "ip -all netns delete; ip link del wan; rm -r /run/bare")
 	s.until(5*time.Minute, func() bool { return len(s.charons()) == 0 && !strings.Contains(lab.Sh(s, "ip -br link"), "v-") })
-	s.awaitQuiet()
+	lab.AwaitQuiet(s)
 	return took
 }
 
@@ -160,7 +146,7 @@ func (s *site) measureRest() {
 		s.must(err)
 		return time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * 10 * time.Millisecond
 	}
-	s.awaitQuiet()
+	lab.AwaitQuiet(s)
 	before := cpu()
 	time.Sleep(time.Minute)
 	s.figure("idle CPU", "%.2f%% of a core", 100*float64(cpu()-before)/float64(time.Minute))
@@ -194,7 +180,7 @@ func (s *site) measureRepairs() {
 			routes = append(routes, time.Since(began))
 			return err
 		}))
-		s.awaitQuiet()
+		lab.AwaitQuiet(s)
 
 		pid := lab.Processes(g.Netns(), "charon")[0]
 		began := time.Now()
@@ -202,7 +188,7 @@ func (s *site) measureRepairs() {
 		s.until(time.Minute, func() bool { return syscall.Kill(pid, 0) != nil })
 		s.until(time.Minute, func() bool { return s.fleet.Ping(g, "0.02") == nil })
 		kills = append(kills, time.Since(began))
-		s.awaitQuiet()
+		lab.AwaitQuiet(s)
 	}
 	s.figure("route deleted, to back", "median %v, 95th percentile %v", percentile(routes, 50), percentile(routes, 95))
 	s.figure("charon killed, to traffic", "median %v, 95th percentile %v", percentile(kills, 50), percentile(kills, 95))
@@ -217,7 +203,7 @@ func (s *site) measureEdits() {
 		began := time.Now()
 		s.until(time.Minute, func() bool { return s.fleet.Ping(fleet.Gateway(2*pair), "0.02") == nil })
 		edits = append(edits, time.Since(began))
-		s.awaitQuiet()
+		lab.AwaitQuiet(s)
 	}
 	s.figure("edit, to traffic", "median %v, slowest %v", percentile(edits, 50), percentile(edits, 100))
 }
