@@ -3,33 +3,24 @@ CREATE TABLE `alembic_version` (
   `version_num` varchar(32) NOT NULL,
   PRIMARY KEY (`version_num`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `alembic_version` VALUES
 ('5c85685d616d'),
 ('ad80a9f07c5c');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `alembic_version_vpnaas` (
   `version_num` varchar(32) NOT NULL,
   PRIMARY KEY (`version_num`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `alembic_version_vpnaas` VALUES
 ('b18aab30fddc'),
 ('e50641731f1a');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
 CREATE TABLE `externalnetworks` (
   `network_id` varchar(36) NOT NULL,
   `is_default` tinyint(1) NOT NULL DEFAULT 0,
   PRIMARY KEY (`network_id`),
   CONSTRAINT `externalnetworks_ibfk_1` FOREIGN KEY (`network_id`) REFERENCES `networks` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `externalnetworks` VALUES
-('cd50f84b-c3e9-47fa-aa07-81a99987a562',0);
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('60308193-9c3b-464d-818c-04037beffa32',0);
 CREATE TABLE `ikepolicies` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -45,13 +36,10 @@ CREATE TABLE `ikepolicies` (
   PRIMARY KEY (`id`),
   KEY `ix_ikepolicies_project_id` (`project_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ikepolicies` VALUES
-('recorded','4ee34956-d0f5-4fdf-afd9-1b7be28cf979','legacy','','sha1','3des','main','seconds',3600,'v1','group2'),
-('recorded','75c4a6a1-372a-4d4a-a164-a9fc336a6946','defaults','','sha1','aes-128','main','seconds',3600,'v1','group5'),
-('recorded','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3','modern','','sha256','aes-256','main','seconds',3600,'v2','group14');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','13c7725e-952a-432a-a8d9-904d19ec6868','defaults','','sha1','aes-128','main','seconds',3600,'v1','group5'),
+('lab','adfc8ede-3790-4d81-9c16-fae7ef899c78','legacy','','sha1','3des','main','seconds',3600,'v1','group2'),
+('lab','bbc1e189-a9f5-458c-ae72-3934666330fa','modern','','sha256','aes-256','main','seconds',3600,'v2','group14');
 CREATE TABLE `ipallocations` (
   `port_id` varchar(36) DEFAULT NULL,
   `ip_address` varchar(64) NOT NULL,
@@ -65,47 +53,44 @@ CREATE TABLE `ipallocations` (
   CONSTRAINT `ipallocations_ibfk_2` FOREIGN KEY (`port_id`) REFERENCES `ports` (`id`) ON DELETE CASCADE,
   CONSTRAINT `ipallocations_ibfk_3` FOREIGN KEY (`subnet_id`) REFERENCES `subnets` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipallocations` VALUES
-('0031e026-271f-4a5f-b9db-0874a9f31ec2','192.0.2.133','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('0031e026-271f-4a5f-b9db-0874a9f31ec2','2001:db8::e','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('01e54ce2-8a0b-43b7-8933-498fd590eaf5','169.254.0.1','44485bbd-d6cc-4547-9a40-b932a016e5c3','0111f19a-cbaf-4c09-8762-06f04f24148c'),
-('36ee004d-940c-4476-ab88-c4384994273b','192.0.2.15','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('36ee004d-940c-4476-ab88-c4384994273b','2001:db8::16','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('57edb837-f517-498c-81aa-44afbe217126','10.1.1.1','c550f531-dfde-4229-85c0-f80b9da2b811','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
-('6af86915-c2ad-4716-aed0-201d19ab7bdf','169.254.0.2','a0b2a329-5eb5-4db8-a12e-cc3db73da068','8bf74945-16d4-4ef4-a864-c31218701008'),
-('8794440f-bae5-46ec-b71c-95abba661aed','192.0.2.102','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('8794440f-bae5-46ec-b71c-95abba661aed','2001:db8::99','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('9d504a74-468d-44d3-8e47-51bcee909c79','169.254.0.2','497b3947-29f5-4d77-a471-679fb3307fa8','fb45214b-29f9-4933-82cb-465c0182564f'),
-('9f8b4b00-c3f0-4db0-95b1-14f93031c73e','169.254.0.1','32d0c905-a8fb-4524-8447-de571cc86f34','573aa778-2264-40f4-ba1a-879036d938f7'),
-('a00f3545-5695-4723-b3a5-7437278f6f44','192.0.2.134','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('a00f3545-5695-4723-b3a5-7437278f6f44','2001:db8::77','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('a8b2e798-bd03-47f0-832f-824673255016','10.3.0.1','e702a5fb-40e3-44e4-83e5-b2cd17dbda20','904641e2-acba-4aac-9f9b-9ced8539c516'),
-('adb7ce55-6386-4d8a-9f19-eef27976d28f','10.2.0.1','978fd584-b8d4-4a17-b54f-88a0f6bb3e91','e92671f6-0b99-4769-95cb-83ef1f3ae712'),
-('aea316fa-a4e9-4e20-8976-2d6ab609fa47','192.0.2.189','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('aea316fa-a4e9-4e20-8976-2d6ab609fa47','2001:db8::64','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('b35019c6-5f49-4013-9914-ae8c10f61939','192.0.2.113','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('b35019c6-5f49-4013-9914-ae8c10f61939','2001:db8::4c','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('bdf2637c-e404-4c31-b940-686e6a029d47','10.1.0.1','5aaa03c7-8965-4918-9dbe-f85493d9e085','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
-('c3f44f1a-f093-424d-901f-49c56fbdeb2c','192.0.2.35','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('c3f44f1a-f093-424d-901f-49c56fbdeb2c','2001:db8::43','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('c63cb4b9-3afa-46c8-acb0-0459882645a0','10.5.0.1','3038af21-0356-4e7d-b0a4-9ea10bad94cf','eba01c61-7827-47d6-9e0d-7f89158c427d'),
-('cabbd3f1-8a47-4671-a05d-66753d763bb1','169.254.0.1','a0b2a329-5eb5-4db8-a12e-cc3db73da068','8bf74945-16d4-4ef4-a864-c31218701008'),
-('cbb88021-5321-4613-8d72-913f7b17f26f','169.254.0.1','580a1005-2473-4994-917b-cbaed4e1179b','19104ecb-10cf-48f9-ba08-7aece90d75fc'),
-('cdce90e8-5e4e-4924-b597-6986631a0a24','10.1.2.1','d12a5ddb-4392-4f8c-aa45-d87e42f7b671','0e4415da-21ad-46d5-89d8-ce1855856ab4'),
-('cdd60243-7012-4d06-a6a1-277b32123320','192.0.2.80','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('cdd60243-7012-4d06-a6a1-277b32123320','2001:db8::7e','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('d6e45bf7-881f-49a9-9e9a-7b95ce578978','169.254.0.2','44485bbd-d6cc-4547-9a40-b932a016e5c3','0111f19a-cbaf-4c09-8762-06f04f24148c'),
-('d7fbb25a-d970-477b-9df0-3457c8618f19','192.0.2.167','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('d7fbb25a-d970-477b-9df0-3457c8618f19','2001:db8::d','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','192.0.2.31','c29b23bf-d1bc-41d9-b795-5dc85c291af1','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','2001:db8::65','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','cd50f84b-c3e9-47fa-aa07-81a99987a562'),
-('e9b7b12f-648a-4290-8fa2-a3f9f981d497','169.254.0.2','580a1005-2473-4994-917b-cbaed4e1179b','19104ecb-10cf-48f9-ba08-7aece90d75fc'),
-('eb877b58-dc71-4489-8af8-45c50005de67','169.254.0.2','32d0c905-a8fb-4524-8447-de571cc86f34','573aa778-2264-40f4-ba1a-879036d938f7'),
-('efbb49f6-9f21-4884-b212-6c402a2022be','169.254.0.1','497b3947-29f5-4d77-a471-679fb3307fa8','fb45214b-29f9-4933-82cb-465c0182564f'),
-('fb10720b-e97e-49e3-ace3-a082a78e4d2b','10.4.0.1','c9b35d6c-248e-4efd-844a-3901af4b0deb','3b2932b6-b7da-4a0a-83ab-06aa55b27c17');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('14654361-dbdd-4298-81ed-ba49aaad8f35','192.0.2.30','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('14654361-dbdd-4298-81ed-ba49aaad8f35','2001:db8::b1','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('14a11b01-b92f-4140-8524-f2d594476ea9','169.254.0.1','fd55a103-005f-4b85-9023-e8b312f8a87c','939167f3-e383-447e-adc4-4fa1ef0353e1'),
+('187d2adf-eb90-4e30-8c67-ae7e679656a0','169.254.0.1','e4e30587-d1bb-469a-959a-90efc220e819','600ce8de-7558-4829-8056-3bef1a04df35'),
+('1d39ba8c-a294-49f3-8c7f-8fd391693f32','10.1.1.1','82fb2f7c-067e-4f1f-97c8-972045fb38ef','43ef7449-b321-4e30-acb6-e1e4eef51066'),
+('23d448fb-3222-49c8-a79e-eb8dec32d4bc','169.254.0.2','e4e30587-d1bb-469a-959a-90efc220e819','600ce8de-7558-4829-8056-3bef1a04df35'),
+('268218c7-ff41-450d-92f2-0b6907a38e83','10.2.0.1','0c4b6088-7337-4985-9050-3a1b8271455a','d93b725e-f82f-46b0-8284-ea7d840266d1'),
+('274366c7-0aff-433b-9c9e-a9ea9717d2b2','169.254.0.1','810af314-3fef-49dc-a4b4-1dc86ef2a90a','eb480191-35e1-4fb1-b2d6-cb8468d68860'),
+('2f39c0bd-fcef-4126-9bb8-bda2aed58e47','192.0.2.14','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('2f39c0bd-fcef-4126-9bb8-bda2aed58e47','2001:db8::44','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('307b4f2e-8848-4530-bd3b-928f9f9785d0','192.0.2.177','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('307b4f2e-8848-4530-bd3b-928f9f9785d0','2001:db8::ba','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('368d8bed-9e8d-465e-8638-ee7de0ef1ff3','169.254.0.1','791daeb6-5ed8-45b5-9c65-202e5fca6fec','76c9257a-00fe-4377-b971-78ed20511a8f'),
+('48c0460c-e5a8-46aa-b5aa-66a2b4c4beb2','10.1.0.1','f584e98f-f126-4453-990e-5c6b46f45f13','43ef7449-b321-4e30-acb6-e1e4eef51066'),
+('672e5eca-51b8-47d3-912b-4671264752fc','192.0.2.106','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('672e5eca-51b8-47d3-912b-4671264752fc','2001:db8::a9','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('777e510a-2fed-4822-81fc-3601e9f11872','169.254.0.2','810af314-3fef-49dc-a4b4-1dc86ef2a90a','eb480191-35e1-4fb1-b2d6-cb8468d68860'),
+('8dab6cb3-bbbe-4ec5-8de4-ead166be7257','192.0.2.98','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('8dab6cb3-bbbe-4ec5-8de4-ead166be7257','2001:db8::1b','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('9a8b95bc-55a9-4cf3-b134-b2b1e022d5ff','192.0.2.101','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('9a8b95bc-55a9-4cf3-b134-b2b1e022d5ff','2001:db8::60','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('a9044633-5432-4671-8457-b6254aac22f7','192.0.2.159','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('a9044633-5432-4671-8457-b6254aac22f7','2001:db8::a0','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('af0e8d7d-8d44-493d-bcae-fba0d19d1aa9','192.0.2.196','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('af0e8d7d-8d44-493d-bcae-fba0d19d1aa9','2001:db8::6c','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('b46354e6-7b60-4a11-a084-f41c26b631ce','192.0.2.63','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('b46354e6-7b60-4a11-a084-f41c26b631ce','2001:db8::25','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('bb1be96e-d689-4cf8-9769-2198af51a8eb','169.254.0.2','fd55a103-005f-4b85-9023-e8b312f8a87c','939167f3-e383-447e-adc4-4fa1ef0353e1'),
+('c071199a-071c-47e7-a29a-ba48c1b9c57a','169.254.0.2','791daeb6-5ed8-45b5-9c65-202e5fca6fec','76c9257a-00fe-4377-b971-78ed20511a8f'),
+('c57268b3-65d6-45cf-8780-229f0d8c0673','192.0.2.100','5cad2d02-3497-49a2-aa68-7cd4264296fd','60308193-9c3b-464d-818c-04037beffa32'),
+('c57268b3-65d6-45cf-8780-229f0d8c0673','2001:db8::9a','2a2898b9-054d-4947-b14f-e070b44a5c82','60308193-9c3b-464d-818c-04037beffa32'),
+('d0ebf406-20bf-4315-be4d-477796d6caf1','10.3.0.1','7cc649eb-49c3-42c4-bc4d-d95137784f0c','c3ea9f94-a517-4543-8abb-17f5f17ae42a'),
+('d365d837-8ccd-4f87-af77-5569040d3820','10.1.2.1','c950d122-1b7d-4bcd-8670-1123ffa68420','43ef7449-b321-4e30-acb6-e1e4eef51066'),
+('eb14591d-5005-433d-b898-fb53193a9b5b','169.254.0.1','672f90d0-2473-4475-a192-f326ee7e41db','384d34a3-1b9a-41c6-abed-00bbaad00bf0'),
+('ef425e8d-6ae4-4cc0-bf87-9303bf7cdd50','169.254.0.2','672f90d0-2473-4475-a192-f326ee7e41db','384d34a3-1b9a-41c6-abed-00bbaad00bf0'),
+('f060444f-8d42-4f84-9e9e-f17f7ee2da13','10.4.0.1','3648148e-cb44-4d94-8412-e40716b573f8','d655ff12-92dd-46e7-b8cb-74af39f8d578'),
+('f20f5f2e-3f08-4a53-834c-2d229287dd37','10.5.0.1','edfe9838-54ec-4202-87fc-837802275b85','d0bc292a-a97f-484c-a23b-9c9fdd6de255');
 CREATE TABLE `ipsec_site_connections` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -142,24 +127,21 @@ CREATE TABLE `ipsec_site_connections` (
   CONSTRAINT `ipsec_site_connections_ibfk_4` FOREIGN KEY (`local_ep_group_id`) REFERENCES `vpn_endpoint_groups` (`id`),
   CONSTRAINT `ipsec_site_connections_ibfk_5` FOREIGN KEY (`peer_ep_group_id`) REFERENCES `vpn_endpoint_groups` (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsec_site_connections` VALUES
-('recorded','34f10f00-564c-42f8-9377-c835fcb4f026','disabled','','192.0.2.204','192.0.2.204','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',0,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','50f2ed37-8baa-480e-9737-aff99289f161','Zürich 東京','','192.0.2.208','192.0.2.208','static',1500,'bi-directional','psk','clé \"secrète\" 鍵','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','52793a85-e99c-4f87-9c85-4a3141d02032','response-only','','192.0.2.205','192.0.2.205','static',1400,'response-only','psk','recorded-key','clear',10,40,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','5cde3691-d9ca-46f1-8e01-bbe27fa891ad','host-bits','','192.0.2.207','192.0.2.207','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','78c7c319-40e6-47c9-9741-1b14b816b90c','unscheduled','','192.0.2.225','192.0.2.225','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'7293d299-619e-479f-878e-a27eac3d13e8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','a1781a84-69b2-40ab-b032-e5aa98278fae','ipv6-peer','','2001:db8::200','2001:db8::200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','b6563c5b-e44d-4594-ab91-7c3b52919af6','legacy','','192.0.2.203','192.0.2.203','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','2bd942ff-d5b8-4b8e-b498-70a290e150ab','4ee34956-d0f5-4fdf-afd9-1b7be28cf979',NULL,NULL,''),
-('recorded','b66579b4-b8bf-4991-90a3-a3768090a79b','names','','192.0.2.202','peer.example.com','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,'192.0.2.99'),
-('recorded','b87c0e92-b738-4154-a1d6-9752e1585be0','defaults','','192.0.2.201','192.0.2.201','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','a452cf55-2727-42f0-868c-dbc4066c5569','75c4a6a1-372a-4d4a-a164-a9fc336a6946',NULL,NULL,''),
-('recorded','bf0b2901-c40b-404b-ab8e-4aefdeedfbc7','ah-esp','','192.0.2.206','192.0.2.206','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','39e7f635-b1df-4ba9-ab9e-172ddfc7a8fb','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','cdb3b6b4-584d-4ce5-ac6d-dfb67d34fc6f','single','','192.0.2.222','192.0.2.222','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'2e0f5817-20dc-4386-b6d5-4e449b352c9a','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','d35f7704-ad0a-4e71-a4e5-43d191d3fc29','elsewhere','','192.0.2.224','192.0.2.224','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'ae56f961-769f-4892-82e1-99418e673e89','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,''),
-('recorded','dbe72c02-f564-4731-a148-fbb13b8a9097','groups','','192.0.2.210','192.0.2.210','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'1f97fc50-d850-4869-acd3-2903c3c4e427','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3','6deba161-f03d-435a-aabb-a7868c47544a','bd27beac-4be0-461f-bea8-7c5045967e36',''),
-('recorded','f559f13c-70cc-464c-984c-e50760c421b2','plain','','192.0.2.200','192.0.2.200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','ea7ca2cd-2dc5-4e68-84e8-e50eaff449d3',NULL,NULL,'');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','0d663909-f8e2-43d5-a6ef-6249e8d44d9c','host-bits','','192.0.2.207','192.0.2.207','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','0e15ee9a-1a95-413e-897b-20e69459c2c6','ah-esp','','192.0.2.206','192.0.2.206','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','c36f280a-4d63-49a8-be4b-557035ee3056','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','37427b8b-182e-4c26-95d8-f23d6155015d','ipv6-peer','','2001:db8::200','2001:db8::200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','50424fb8-c1f4-4f05-89ab-6bd2e824c99d','defaults','','192.0.2.201','192.0.2.201','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','4dd60ccc-f54e-4350-a86b-e5007762ba1a','13c7725e-952a-432a-a8d9-904d19ec6868',NULL,NULL,''),
+('lab','51060280-12cc-454b-883c-76f8fbac4201','names','','192.0.2.202','peer.example.com','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,'192.0.2.99'),
+('lab','5dcd982b-8f43-489b-a12a-12b4459197b5','single','','192.0.2.222','192.0.2.222','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'a53e6524-9328-4343-bd0b-4ee89ef1a076','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','620bafec-3c25-48e2-ab09-36900e47b554','legacy','','192.0.2.203','192.0.2.203','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','0de94197-0855-4ad8-ac71-c9624f53a016','adfc8ede-3790-4d81-9c16-fae7ef899c78',NULL,NULL,''),
+('lab','83cc332c-35df-4ce6-8793-98d1b9974527','response-only','','192.0.2.205','192.0.2.205','static',1400,'response-only','psk','recorded-key','clear',10,40,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','9565d0e1-cdf3-46df-8296-90bdb4d455c2','elsewhere','','192.0.2.224','192.0.2.224','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c9df9b99-f008-49e9-93ff-0894f95bd860','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','a8ac4564-1602-4dce-8191-f2edde66b3f6','disabled','','192.0.2.204','192.0.2.204','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',0,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','b6ae2204-2791-457f-9866-8eda64838957','plain','','192.0.2.200','192.0.2.200','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','c00ef8e4-5bf0-4755-9f91-94356c6806f6','groups','','192.0.2.210','192.0.2.210','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'b8593592-63d3-4cc6-a042-e6f711eb5079','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa','d83979c2-8989-4f57-8656-f2a46daeab5d','a2a2c147-2495-44d0-b8e2-a7269e8e53f4',''),
+('lab','cf4dcd70-2f51-48a2-8ed2-484bdab87bf0','unscheduled','','192.0.2.225','192.0.2.225','static',1500,'bi-directional','psk','recorded-key','hold',30,120,'PENDING_CREATE',1,'184d6e12-9158-4b2e-a53a-4b21a2619b6e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,''),
+('lab','ef71cfd5-fc4b-463a-9ae7-b837b8f59d83','Zürich 東京','','192.0.2.208','192.0.2.208','static',1500,'bi-directional','psk','clé \"secrète\" 鍵','hold',30,120,'PENDING_CREATE',1,'c7f49bde-3497-4caa-bb95-8fc3f8aa073e','9f065b7d-5f9a-4093-9059-914a424a5dcd','bbc1e189-a9f5-458c-ae72-3934666330fa',NULL,NULL,'');
 CREATE TABLE `ipsecpeercidrs` (
   `cidr` varchar(32) NOT NULL,
   `ipsec_site_connection_id` varchar(36) NOT NULL,
@@ -167,23 +149,20 @@ CREATE TABLE `ipsecpeercidrs` (
   KEY `ipsec_site_connection_id` (`ipsec_site_connection_id`),
   CONSTRAINT `ipsecpeercidrs_ibfk_1` FOREIGN KEY (`ipsec_site_connection_id`) REFERENCES `ipsec_site_connections` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsecpeercidrs` VALUES
-('10.204.0.0/24','34f10f00-564c-42f8-9377-c835fcb4f026'),
-('10.208.0.0/24','50f2ed37-8baa-480e-9737-aff99289f161'),
-('10.205.0.0/24','52793a85-e99c-4f87-9c85-4a3141d02032'),
-('10.207.0.5/24','5cde3691-d9ca-46f1-8e01-bbe27fa891ad'),
-('10.225.0.0/24','78c7c319-40e6-47c9-9741-1b14b816b90c'),
-('10.209.0.0/24','a1781a84-69b2-40ab-b032-e5aa98278fae'),
-('10.203.0.0/24','b6563c5b-e44d-4594-ab91-7c3b52919af6'),
-('10.202.0.0/24','b66579b4-b8bf-4991-90a3-a3768090a79b'),
-('10.201.0.0/24','b87c0e92-b738-4154-a1d6-9752e1585be0'),
-('10.206.0.0/24','bf0b2901-c40b-404b-ab8e-4aefdeedfbc7'),
-('10.222.0.0/24','cdb3b6b4-584d-4ce5-ac6d-dfb67d34fc6f'),
-('10.224.0.0/24','d35f7704-ad0a-4e71-a4e5-43d191d3fc29'),
-('10.200.0.0/24','f559f13c-70cc-464c-984c-e50760c421b2');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('10.207.0.5/24','0d663909-f8e2-43d5-a6ef-6249e8d44d9c'),
+('10.206.0.0/24','0e15ee9a-1a95-413e-897b-20e69459c2c6'),
+('10.209.0.0/24','37427b8b-182e-4c26-95d8-f23d6155015d'),
+('10.201.0.0/24','50424fb8-c1f4-4f05-89ab-6bd2e824c99d'),
+('10.202.0.0/24','51060280-12cc-454b-883c-76f8fbac4201'),
+('10.222.0.0/24','5dcd982b-8f43-489b-a12a-12b4459197b5'),
+('10.203.0.0/24','620bafec-3c25-48e2-ab09-36900e47b554'),
+('10.205.0.0/24','83cc332c-35df-4ce6-8793-98d1b9974527'),
+('10.224.0.0/24','9565d0e1-cdf3-46df-8296-90bdb4d455c2'),
+('10.204.0.0/24','a8ac4564-1602-4dce-8191-f2edde66b3f6'),
+('10.200.0.0/24','b6ae2204-2791-457f-9866-8eda64838957'),
+('10.225.0.0/24','cf4dcd70-2f51-48a2-8ed2-484bdab87bf0'),
+('10.208.0.0/24','ef71cfd5-fc4b-463a-9ae7-b837b8f59d83');
 CREATE TABLE `ipsecpolicies` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -199,14 +178,11 @@ CREATE TABLE `ipsecpolicies` (
   PRIMARY KEY (`id`),
   KEY `ix_ipsecpolicies_project_id` (`project_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ipsecpolicies` VALUES
-('recorded','2bd942ff-d5b8-4b8e-b498-70a290e150ab','legacy','','esp','sha1','3des','tunnel','seconds',3600,'group2'),
-('recorded','39e7f635-b1df-4ba9-ab9e-172ddfc7a8fb','ah-esp','','ah-esp','sha256','aes-256','tunnel','seconds',3600,'group14'),
-('recorded','a452cf55-2727-42f0-868c-dbc4066c5569','defaults','','esp','sha1','aes-128','tunnel','seconds',3600,'group5'),
-('recorded','c32cf15f-e40e-4bca-9d09-e3b4054e4a36','modern','','esp','sha256','aes-256','tunnel','seconds',3600,'group14');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','0de94197-0855-4ad8-ac71-c9624f53a016','legacy','','esp','sha1','3des','tunnel','seconds',3600,'group2'),
+('lab','4dd60ccc-f54e-4350-a86b-e5007762ba1a','defaults','','esp','sha1','aes-128','tunnel','seconds',3600,'group5'),
+('lab','9f065b7d-5f9a-4093-9059-914a424a5dcd','modern','','esp','sha256','aes-256','tunnel','seconds',3600,'group14'),
+('lab','c36f280a-4d63-49a8-be4b-557035ee3056','ah-esp','','ah-esp','sha256','aes-256','tunnel','seconds',3600,'group14');
 CREATE TABLE `ml2_port_bindings` (
   `port_id` varchar(36) NOT NULL,
   `host` varchar(255) NOT NULL DEFAULT '',
@@ -218,48 +194,34 @@ CREATE TABLE `ml2_port_bindings` (
   PRIMARY KEY (`port_id`,`host`),
   CONSTRAINT `ml2_port_bindings_ibfk_1` FOREIGN KEY (`port_id`) REFERENCES `ports` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ml2_port_bindings` VALUES
-('0031e026-271f-4a5f-b9db-0874a9f31ec2','other','binding_failed','normal','','','ACTIVE'),
-('01e54ce2-8a0b-43b7-8933-498fd590eaf5','','unbound','normal','','','ACTIVE'),
-('3073dbe7-dc1b-44c3-bf53-e1d49539a92b','','unbound','normal','','','ACTIVE'),
-('36ee004d-940c-4476-ab88-c4384994273b','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('3e9a8532-4a8c-4e88-820d-ef0fe720364a','','unbound','normal','','','ACTIVE'),
-('43bc48fd-bad1-436c-a843-3823e0dafa53','','unbound','normal','','','ACTIVE'),
-('4db2a184-1bef-4f64-80a1-ab0a4b465d33','','unbound','normal','','','ACTIVE'),
-('57edb837-f517-498c-81aa-44afbe217126','','unbound','normal','','','ACTIVE'),
-('5e1c3934-39c6-4403-871e-82ca9c09420f','','unbound','normal','','','ACTIVE'),
-('6755dc9c-422e-4276-aea5-c0ccb9994df3','','unbound','normal','','','ACTIVE'),
-('6af86915-c2ad-4716-aed0-201d19ab7bdf','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('73f28a6f-056c-4a2b-9222-675a8093363a','','unbound','normal','','','ACTIVE'),
-('8794440f-bae5-46ec-b71c-95abba661aed','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('8b3ff4c6-d16b-4977-8d4b-eb6a0e9314db','','unbound','normal','','','ACTIVE'),
-('9d2900d3-e008-4166-9174-f43c1e4727b3','','unbound','normal','','','ACTIVE'),
-('9d504a74-468d-44d3-8e47-51bcee909c79','other','binding_failed','normal','','','ACTIVE'),
-('9f8b4b00-c3f0-4db0-95b1-14f93031c73e','','unbound','normal','','','ACTIVE'),
-('a00f3545-5695-4723-b3a5-7437278f6f44','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('a8b2e798-bd03-47f0-832f-824673255016','','unbound','normal','','','ACTIVE'),
-('adb7ce55-6386-4d8a-9f19-eef27976d28f','','unbound','normal','','','ACTIVE'),
-('aea316fa-a4e9-4e20-8976-2d6ab609fa47','other','binding_failed','normal','','','ACTIVE'),
-('b35019c6-5f49-4013-9914-ae8c10f61939','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('b9a55bb5-bb2c-47e3-83c2-da58fdec4f90','','unbound','normal','','','ACTIVE'),
-('bdf2637c-e404-4c31-b940-686e6a029d47','','unbound','normal','','','ACTIVE'),
-('c3f44f1a-f093-424d-901f-49c56fbdeb2c','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('c63cb4b9-3afa-46c8-acb0-0459882645a0','','unbound','normal','','','ACTIVE'),
-('cabbd3f1-8a47-4671-a05d-66753d763bb1','','unbound','normal','','','ACTIVE'),
-('cbb88021-5321-4613-8d72-913f7b17f26f','','unbound','normal','','','ACTIVE'),
-('cd6e1503-7eca-4f18-bc55-ce3947d5920d','','unbound','normal','','','ACTIVE'),
-('cdce90e8-5e4e-4924-b597-6986631a0a24','','unbound','normal','','','ACTIVE'),
-('cdd60243-7012-4d06-a6a1-277b32123320','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('d6e45bf7-881f-49a9-9e9a-7b95ce578978','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('d7fbb25a-d970-477b-9df0-3457c8618f19','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('def115bf-11c4-4c14-a7a4-8cb787cd4f5e','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('e9b7b12f-648a-4290-8fa2-a3f9f981d497','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
-('eb877b58-dc71-4489-8af8-45c50005de67','other','binding_failed','normal','','','ACTIVE'),
-('efbb49f6-9f21-4884-b212-6c402a2022be','','unbound','normal','','','ACTIVE'),
-('fb10720b-e97e-49e3-ace3-a082a78e4d2b','','unbound','normal','','','ACTIVE');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('14654361-dbdd-4298-81ed-ba49aaad8f35','other','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('14a11b01-b92f-4140-8524-f2d594476ea9','','unbound','normal','','','ACTIVE'),
+('187d2adf-eb90-4e30-8c67-ae7e679656a0','','unbound','normal','','','ACTIVE'),
+('1d39ba8c-a294-49f3-8c7f-8fd391693f32','','unbound','normal','','','ACTIVE'),
+('23d448fb-3222-49c8-a79e-eb8dec32d4bc','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('268218c7-ff41-450d-92f2-0b6907a38e83','','unbound','normal','','','ACTIVE'),
+('274366c7-0aff-433b-9c9e-a9ea9717d2b2','','unbound','normal','','','ACTIVE'),
+('2f39c0bd-fcef-4126-9bb8-bda2aed58e47','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('307b4f2e-8848-4530-bd3b-928f9f9785d0','other','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('368d8bed-9e8d-465e-8638-ee7de0ef1ff3','','unbound','normal','','','ACTIVE'),
+('48c0460c-e5a8-46aa-b5aa-66a2b4c4beb2','','unbound','normal','','','ACTIVE'),
+('672e5eca-51b8-47d3-912b-4671264752fc','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('777e510a-2fed-4822-81fc-3601e9f11872','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('8dab6cb3-bbbe-4ec5-8de4-ead166be7257','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('9a8b95bc-55a9-4cf3-b134-b2b1e022d5ff','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('a9044633-5432-4671-8457-b6254aac22f7','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('af0e8d7d-8d44-493d-bcae-fba0d19d1aa9','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('b46354e6-7b60-4a11-a084-f41c26b631ce','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('bb1be96e-d689-4cf8-9769-2198af51a8eb','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('c071199a-071c-47e7-a29a-ba48c1b9c57a','other','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('c57268b3-65d6-45cf-8780-229f0d8c0673','lab','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('d0ebf406-20bf-4315-be4d-477796d6caf1','','unbound','normal','','','ACTIVE'),
+('d365d837-8ccd-4f87-af77-5569040d3820','','unbound','normal','','','ACTIVE'),
+('eb14591d-5005-433d-b898-fb53193a9b5b','','unbound','normal','','','ACTIVE'),
+('ef425e8d-6ae4-4cc0-bf87-9303bf7cdd50','other','ovs','normal','','{\"port_filter\": true, \"connectivity\": \"l2\", \"bridge_name\": \"br-int\", \"datapath_type\": \"netdev\"}','ACTIVE'),
+('f060444f-8d42-4f84-9e9e-f17f7ee2da13','','unbound','normal','','','ACTIVE'),
+('f20f5f2e-3f08-4a53-834c-2d229287dd37','','unbound','normal','','','ACTIVE');
 CREATE TABLE `networks` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -276,21 +238,18 @@ CREATE TABLE `networks` (
   KEY `ix_networks_project_id` (`project_id`),
   CONSTRAINT `networks_ibfk_1` FOREIGN KEY (`standard_attr_id`) REFERENCES `standardattributes` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `networks` VALUES
-('','0111f19a-cbaf-4c09-8762-06f04f24148c','vpn-transit-network-278e38c0-15e3-4425-af64-9d3a010500c2','ACTIVE',1,NULL,41,NULL,1442,NULL),
-('recorded','0e4415da-21ad-46d5-89d8-ce1855856ab4','router-1','ACTIVE',1,NULL,17,NULL,1442,NULL),
-('','19104ecb-10cf-48f9-ba08-7aece90d75fc','vpn-transit-network-eccfbf53-f34d-4413-8cf6-cdceba7140fa','ACTIVE',1,NULL,27,NULL,1442,NULL),
-('recorded','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','router-4','ACTIVE',1,NULL,63,NULL,1442,NULL),
-('','573aa778-2264-40f4-ba1a-879036d938f7','vpn-transit-network-92f0b710-ab57-4add-9561-fbe4a83f8ab7','ACTIVE',1,NULL,69,NULL,1442,NULL),
-('','8bf74945-16d4-4ef4-a864-c31218701008','vpn-transit-network-6c680896-dd54-484f-98b7-6850951cd78c','ACTIVE',1,NULL,55,NULL,1442,NULL),
-('recorded','904641e2-acba-4aac-9f9b-9ced8539c516','router-3','ACTIVE',1,NULL,49,NULL,1442,NULL),
-('recorded','cd50f84b-c3e9-47fa-aa07-81a99987a562','public','ACTIVE',1,NULL,10,NULL,1500,NULL),
-('recorded','e92671f6-0b99-4769-95cb-83ef1f3ae712','router-2','ACTIVE',1,NULL,35,NULL,1442,NULL),
-('recorded','eba01c61-7827-47d6-9e0d-7f89158c427d','router-5','ACTIVE',1,NULL,77,NULL,1442,NULL),
-('','fb45214b-29f9-4933-82cb-465c0182564f','vpn-transit-network-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','ACTIVE',1,NULL,83,NULL,1442,NULL);
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('','384d34a3-1b9a-41c6-abed-00bbaad00bf0','vpn-transit-network-b6224b1b-2794-467d-baa9-4ae764e16d6f','ACTIVE',1,NULL,73,NULL,1442,NULL),
+('lab','43ef7449-b321-4e30-acb6-e1e4eef51066','router-1','ACTIVE',1,NULL,14,NULL,1442,NULL),
+('','600ce8de-7558-4829-8056-3bef1a04df35','vpn-transit-network-42e12b92-df03-435e-b769-bc91aa5745ed','ACTIVE',1,NULL,25,NULL,1442,NULL),
+('lab','60308193-9c3b-464d-818c-04037beffa32','public','ACTIVE',1,NULL,10,NULL,1500,NULL),
+('','76c9257a-00fe-4377-b971-78ed20511a8f','vpn-transit-network-52db54d6-b82e-4cc6-9d61-242b5eda9e40','ACTIVE',1,NULL,61,NULL,1442,NULL),
+('','939167f3-e383-447e-adc4-4fa1ef0353e1','vpn-transit-network-546f281b-2d2e-4acd-80fa-50eead747027','ACTIVE',1,NULL,37,NULL,1442,NULL),
+('lab','c3ea9f94-a517-4543-8abb-17f5f17ae42a','router-3','ACTIVE',1,NULL,42,NULL,1442,NULL),
+('lab','d0bc292a-a97f-484c-a23b-9c9fdd6de255','router-5','ACTIVE',1,NULL,66,NULL,1442,NULL),
+('lab','d655ff12-92dd-46e7-b8cb-74af39f8d578','router-4','ACTIVE',1,NULL,54,NULL,1442,NULL),
+('lab','d93b725e-f82f-46b0-8284-ea7d840266d1','router-2','ACTIVE',1,NULL,30,NULL,1442,NULL),
+('','eb480191-35e1-4fb1-b2d6-cb8468d68860','vpn-transit-network-eb4baee6-7749-43e1-b080-af190e7ef35e','ACTIVE',1,NULL,49,NULL,1442,NULL);
 CREATE TABLE `ports` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -313,48 +272,34 @@ CREATE TABLE `ports` (
   CONSTRAINT `ports_ibfk_1` FOREIGN KEY (`network_id`) REFERENCES `networks` (`id`),
   CONSTRAINT `ports_ibfk_2` FOREIGN KEY (`standard_attr_id`) REFERENCES `standardattributes` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `ports` VALUES
-('','0031e026-271f-4a5f-b9db-0874a9f31ec2','vpn-gw-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:52:5e:04',1,'DOWN','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:vpn_router_gateway',82,'immediate'),
-('recorded','01e54ce2-8a0b-43b7-8933-498fd590eaf5','','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:d1:69:37',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_interface',45,'immediate'),
-('recorded','3073dbe7-dc1b-44c3-bf53-e1d49539a92b','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','fa:16:3e:24:23:7e',1,'DOWN','ovnmeta-3b2932b6-b7da-4a0a-83ab-06aa55b27c17','network:distributed',65,'none'),
-('','36ee004d-940c-4476-ab88-c4384994273b','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:8a:c5:0a',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_gateway',48,'immediate'),
-('','3e9a8532-4a8c-4e88-820d-ef0fe720364a','','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:18:dc:63',1,'DOWN','ovnmeta-19104ecb-10cf-48f9-ba08-7aece90d75fc','network:distributed',29,'none'),
-('recorded','43bc48fd-bad1-436c-a843-3823e0dafa53','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:8c:a7:52',1,'DOWN','ovnmeta-0e4415da-21ad-46d5-89d8-ce1855856ab4','network:distributed',19,'none'),
-('recorded','4db2a184-1bef-4f64-80a1-ab0a4b465d33','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:98:fd:ba',1,'DOWN','ovnmeta-cd50f84b-c3e9-47fa-aa07-81a99987a562','network:distributed',12,'none'),
-('recorded','57edb837-f517-498c-81aa-44afbe217126','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:b4:b5:5e',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',23,'immediate'),
-('recorded','5e1c3934-39c6-4403-871e-82ca9c09420f','','eba01c61-7827-47d6-9e0d-7f89158c427d','fa:16:3e:0d:c4:4d',1,'DOWN','ovnmeta-eba01c61-7827-47d6-9e0d-7f89158c427d','network:distributed',79,'none'),
-('','6755dc9c-422e-4276-aea5-c0ccb9994df3','','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:f1:82:87',1,'DOWN','ovnmeta-573aa778-2264-40f4-ba1a-879036d938f7','network:distributed',71,'none'),
-('','6af86915-c2ad-4716-aed0-201d19ab7bdf','vpn-ns-6c680896-dd54-484f-98b7-6850951cd78c','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:ce:1a:74',1,'DOWN','a0b2a329-5eb5-4db8-a12e-cc3db73da068','network:vpn_namespace',60,'immediate'),
-('','73f28a6f-056c-4a2b-9222-675a8093363a','','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:9e:b3:53',1,'DOWN','ovnmeta-0111f19a-cbaf-4c09-8762-06f04f24148c','network:distributed',43,'none'),
-('','8794440f-bae5-46ec-b71c-95abba661aed','vpn-gw-eccfbf53-f34d-4413-8cf6-cdceba7140fa','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:a2:0a:a7',1,'DOWN','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:vpn_router_gateway',26,'immediate'),
-('','8b3ff4c6-d16b-4977-8d4b-eb6a0e9314db','','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:16:a7:90',1,'DOWN','ovnmeta-fb45214b-29f9-4933-82cb-465c0182564f','network:distributed',85,'none'),
-('recorded','9d2900d3-e008-4166-9174-f43c1e4727b3','','e92671f6-0b99-4769-95cb-83ef1f3ae712','fa:16:3e:10:d6:d8',1,'DOWN','ovnmeta-e92671f6-0b99-4769-95cb-83ef1f3ae712','network:distributed',37,'none'),
-('','9d504a74-468d-44d3-8e47-51bcee909c79','vpn-ns-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:78:02:b6',1,'DOWN','497b3947-29f5-4d77-a471-679fb3307fa8','network:vpn_namespace',88,'immediate'),
-('recorded','9f8b4b00-c3f0-4db0-95b1-14f93031c73e','','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:ac:d5:95',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_interface',73,'immediate'),
-('','a00f3545-5695-4723-b3a5-7437278f6f44','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:6f:f9:de',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_gateway',76,'immediate'),
-('recorded','a8b2e798-bd03-47f0-832f-824673255016','','904641e2-acba-4aac-9f9b-9ced8539c516','fa:16:3e:02:51:1d',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_interface',53,'immediate'),
-('recorded','adb7ce55-6386-4d8a-9f19-eef27976d28f','','e92671f6-0b99-4769-95cb-83ef1f3ae712','fa:16:3e:0c:21:c2',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_interface',39,'immediate'),
-('','aea316fa-a4e9-4e20-8976-2d6ab609fa47','vpn-gw-92f0b710-ab57-4add-9561-fbe4a83f8ab7','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:b8:02:24',1,'DOWN','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:vpn_router_gateway',68,'immediate'),
-('','b35019c6-5f49-4013-9914-ae8c10f61939','vpn-gw-278e38c0-15e3-4425-af64-9d3a010500c2','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:6e:16:24',1,'DOWN','278e38c0-15e3-4425-af64-9d3a010500c2','network:vpn_router_gateway',40,'immediate'),
-('','b9a55bb5-bb2c-47e3-83c2-da58fdec4f90','','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:5b:77:d5',1,'DOWN','ovnmeta-8bf74945-16d4-4ef4-a864-c31218701008','network:distributed',57,'none'),
-('recorded','bdf2637c-e404-4c31-b940-686e6a029d47','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:88:3e:e2',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',21,'immediate'),
-('','c3f44f1a-f093-424d-901f-49c56fbdeb2c','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:14:c9:9d',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_gateway',62,'immediate'),
-('recorded','c63cb4b9-3afa-46c8-acb0-0459882645a0','','eba01c61-7827-47d6-9e0d-7f89158c427d','fa:16:3e:18:98:2b',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_interface',81,'immediate'),
-('recorded','cabbd3f1-8a47-4671-a05d-66753d763bb1','','8bf74945-16d4-4ef4-a864-c31218701008','fa:16:3e:79:64:3e',1,'ACTIVE','6c680896-dd54-484f-98b7-6850951cd78c','network:router_interface',59,'immediate'),
-('recorded','cbb88021-5321-4613-8d72-913f7b17f26f','','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:2e:67:6c',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',31,'immediate'),
-('recorded','cd6e1503-7eca-4f18-bc55-ce3947d5920d','','904641e2-acba-4aac-9f9b-9ced8539c516','fa:16:3e:70:5d:04',1,'DOWN','ovnmeta-904641e2-acba-4aac-9f9b-9ced8539c516','network:distributed',51,'none'),
-('recorded','cdce90e8-5e4e-4924-b597-6986631a0a24','','0e4415da-21ad-46d5-89d8-ce1855856ab4','fa:16:3e:ee:2e:18',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_interface',25,'immediate'),
-('','cdd60243-7012-4d06-a6a1-277b32123320','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:1c:a8:16',1,'ACTIVE','eccfbf53-f34d-4413-8cf6-cdceba7140fa','network:router_gateway',16,'immediate'),
-('','d6e45bf7-881f-49a9-9e9a-7b95ce578978','vpn-ns-278e38c0-15e3-4425-af64-9d3a010500c2','0111f19a-cbaf-4c09-8762-06f04f24148c','fa:16:3e:7e:5d:69',1,'DOWN','44485bbd-d6cc-4547-9a40-b932a016e5c3','network:vpn_namespace',46,'immediate'),
-('','d7fbb25a-d970-477b-9df0-3457c8618f19','','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:a3:d1:bd',1,'ACTIVE','278e38c0-15e3-4425-af64-9d3a010500c2','network:router_gateway',34,'immediate'),
-('','def115bf-11c4-4c14-a7a4-8cb787cd4f5e','vpn-gw-6c680896-dd54-484f-98b7-6850951cd78c','cd50f84b-c3e9-47fa-aa07-81a99987a562','fa:16:3e:66:87:d1',1,'DOWN','6c680896-dd54-484f-98b7-6850951cd78c','network:vpn_router_gateway',54,'immediate'),
-('','e9b7b12f-648a-4290-8fa2-a3f9f981d497','vpn-ns-eccfbf53-f34d-4413-8cf6-cdceba7140fa','19104ecb-10cf-48f9-ba08-7aece90d75fc','fa:16:3e:f4:7a:25',1,'DOWN','580a1005-2473-4994-917b-cbaed4e1179b','network:vpn_namespace',32,'immediate'),
-('','eb877b58-dc71-4489-8af8-45c50005de67','vpn-ns-92f0b710-ab57-4add-9561-fbe4a83f8ab7','573aa778-2264-40f4-ba1a-879036d938f7','fa:16:3e:e3:da:ed',1,'DOWN','32d0c905-a8fb-4524-8447-de571cc86f34','network:vpn_namespace',74,'immediate'),
-('recorded','efbb49f6-9f21-4884-b212-6c402a2022be','','fb45214b-29f9-4933-82cb-465c0182564f','fa:16:3e:b7:61:14',1,'ACTIVE','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','network:router_interface',87,'immediate'),
-('recorded','fb10720b-e97e-49e3-ace3-a082a78e4d2b','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17','fa:16:3e:40:0e:cb',1,'ACTIVE','92f0b710-ab57-4add-9561-fbe4a83f8ab7','network:router_interface',67,'immediate');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('','14654361-dbdd-4298-81ed-ba49aaad8f35','vpn-gw-52db54d6-b82e-4cc6-9d61-242b5eda9e40','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:3c:83:f7',1,'DOWN','52db54d6-b82e-4cc6-9d61-242b5eda9e40','network:vpn_router_gateway',60,'immediate'),
+('lab','14a11b01-b92f-4140-8524-f2d594476ea9','','939167f3-e383-447e-adc4-4fa1ef0353e1','fa:16:3e:32:40:0e',1,'ACTIVE','546f281b-2d2e-4acd-80fa-50eead747027','network:router_interface',40,'immediate'),
+('lab','187d2adf-eb90-4e30-8c67-ae7e679656a0','','600ce8de-7558-4829-8056-3bef1a04df35','fa:16:3e:b7:02:20',1,'ACTIVE','42e12b92-df03-435e-b769-bc91aa5745ed','network:router_interface',28,'immediate'),
+('lab','1d39ba8c-a294-49f3-8c7f-8fd391693f32','','43ef7449-b321-4e30-acb6-e1e4eef51066','fa:16:3e:82:75:86',1,'ACTIVE','42e12b92-df03-435e-b769-bc91aa5745ed','network:router_interface',21,'immediate'),
+('','23d448fb-3222-49c8-a79e-eb8dec32d4bc','vpn-ns-42e12b92-df03-435e-b769-bc91aa5745ed','600ce8de-7558-4829-8056-3bef1a04df35','fa:16:3e:0f:a7:b1',1,'DOWN','e4e30587-d1bb-469a-959a-90efc220e819','network:vpn_namespace',29,'immediate'),
+('lab','268218c7-ff41-450d-92f2-0b6907a38e83','','d93b725e-f82f-46b0-8284-ea7d840266d1','fa:16:3e:35:92:8d',1,'ACTIVE','546f281b-2d2e-4acd-80fa-50eead747027','network:router_interface',35,'immediate'),
+('lab','274366c7-0aff-433b-9c9e-a9ea9717d2b2','','eb480191-35e1-4fb1-b2d6-cb8468d68860','fa:16:3e:95:3b:3e',1,'ACTIVE','eb4baee6-7749-43e1-b080-af190e7ef35e','network:router_interface',52,'immediate'),
+('','2f39c0bd-fcef-4126-9bb8-bda2aed58e47','','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:f8:fa:db',1,'ACTIVE','546f281b-2d2e-4acd-80fa-50eead747027','network:router_gateway',33,'immediate'),
+('','307b4f2e-8848-4530-bd3b-928f9f9785d0','vpn-gw-b6224b1b-2794-467d-baa9-4ae764e16d6f','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:fc:f3:ed',1,'DOWN','b6224b1b-2794-467d-baa9-4ae764e16d6f','network:vpn_router_gateway',72,'immediate'),
+('lab','368d8bed-9e8d-465e-8638-ee7de0ef1ff3','','76c9257a-00fe-4377-b971-78ed20511a8f','fa:16:3e:2e:c6:a7',1,'ACTIVE','52db54d6-b82e-4cc6-9d61-242b5eda9e40','network:router_interface',64,'immediate'),
+('lab','48c0460c-e5a8-46aa-b5aa-66a2b4c4beb2','','43ef7449-b321-4e30-acb6-e1e4eef51066','fa:16:3e:a9:4d:ae',1,'ACTIVE','42e12b92-df03-435e-b769-bc91aa5745ed','network:router_interface',19,'immediate'),
+('','672e5eca-51b8-47d3-912b-4671264752fc','','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:4c:d7:80',1,'ACTIVE','52db54d6-b82e-4cc6-9d61-242b5eda9e40','network:router_gateway',57,'immediate'),
+('','777e510a-2fed-4822-81fc-3601e9f11872','vpn-ns-eb4baee6-7749-43e1-b080-af190e7ef35e','eb480191-35e1-4fb1-b2d6-cb8468d68860','fa:16:3e:41:3a:ff',1,'DOWN','810af314-3fef-49dc-a4b4-1dc86ef2a90a','network:vpn_namespace',53,'immediate'),
+('','8dab6cb3-bbbe-4ec5-8de4-ead166be7257','vpn-gw-eb4baee6-7749-43e1-b080-af190e7ef35e','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:eb:6e:eb',1,'DOWN','eb4baee6-7749-43e1-b080-af190e7ef35e','network:vpn_router_gateway',48,'immediate'),
+('','9a8b95bc-55a9-4cf3-b134-b2b1e022d5ff','vpn-gw-546f281b-2d2e-4acd-80fa-50eead747027','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:95:ff:b1',1,'DOWN','546f281b-2d2e-4acd-80fa-50eead747027','network:vpn_router_gateway',36,'immediate'),
+('','a9044633-5432-4671-8457-b6254aac22f7','','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:ba:7f:a9',1,'ACTIVE','42e12b92-df03-435e-b769-bc91aa5745ed','network:router_gateway',17,'immediate'),
+('','af0e8d7d-8d44-493d-bcae-fba0d19d1aa9','','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:53:4e:e3',1,'ACTIVE','eb4baee6-7749-43e1-b080-af190e7ef35e','network:router_gateway',45,'immediate'),
+('','b46354e6-7b60-4a11-a084-f41c26b631ce','vpn-gw-42e12b92-df03-435e-b769-bc91aa5745ed','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:fd:72:89',1,'DOWN','42e12b92-df03-435e-b769-bc91aa5745ed','network:vpn_router_gateway',24,'immediate'),
+('','bb1be96e-d689-4cf8-9769-2198af51a8eb','vpn-ns-546f281b-2d2e-4acd-80fa-50eead747027','939167f3-e383-447e-adc4-4fa1ef0353e1','fa:16:3e:f1:ee:5e',1,'DOWN','fd55a103-005f-4b85-9023-e8b312f8a87c','network:vpn_namespace',41,'immediate'),
+('','c071199a-071c-47e7-a29a-ba48c1b9c57a','vpn-ns-52db54d6-b82e-4cc6-9d61-242b5eda9e40','76c9257a-00fe-4377-b971-78ed20511a8f','fa:16:3e:dc:5e:e3',1,'DOWN','791daeb6-5ed8-45b5-9c65-202e5fca6fec','network:vpn_namespace',65,'immediate'),
+('','c57268b3-65d6-45cf-8780-229f0d8c0673','','60308193-9c3b-464d-818c-04037beffa32','fa:16:3e:30:07:bc',1,'ACTIVE','b6224b1b-2794-467d-baa9-4ae764e16d6f','network:router_gateway',69,'immediate'),
+('lab','d0ebf406-20bf-4315-be4d-477796d6caf1','','c3ea9f94-a517-4543-8abb-17f5f17ae42a','fa:16:3e:14:3e:56',1,'ACTIVE','eb4baee6-7749-43e1-b080-af190e7ef35e','network:router_interface',47,'immediate'),
+('lab','d365d837-8ccd-4f87-af77-5569040d3820','','43ef7449-b321-4e30-acb6-e1e4eef51066','fa:16:3e:72:89:83',1,'ACTIVE','42e12b92-df03-435e-b769-bc91aa5745ed','network:router_interface',23,'immediate'),
+('lab','eb14591d-5005-433d-b898-fb53193a9b5b','','384d34a3-1b9a-41c6-abed-00bbaad00bf0','fa:16:3e:cd:f1:68',1,'ACTIVE','b6224b1b-2794-467d-baa9-4ae764e16d6f','network:router_interface',76,'immediate'),
+('','ef425e8d-6ae4-4cc0-bf87-9303bf7cdd50','vpn-ns-b6224b1b-2794-467d-baa9-4ae764e16d6f','384d34a3-1b9a-41c6-abed-00bbaad00bf0','fa:16:3e:f4:c3:05',1,'DOWN','672f90d0-2473-4475-a192-f326ee7e41db','network:vpn_namespace',77,'immediate'),
+('lab','f060444f-8d42-4f84-9e9e-f17f7ee2da13','','d655ff12-92dd-46e7-b8cb-74af39f8d578','fa:16:3e:2c:b2:1f',1,'ACTIVE','52db54d6-b82e-4cc6-9d61-242b5eda9e40','network:router_interface',59,'immediate'),
+('lab','f20f5f2e-3f08-4a53-834c-2d229287dd37','','d0bc292a-a97f-484c-a23b-9c9fdd6de255','fa:16:3e:53:9a:cd',1,'ACTIVE','b6224b1b-2794-467d-baa9-4ae764e16d6f','network:router_interface',71,'immediate');
 CREATE TABLE `routerports` (
   `router_id` varchar(36) NOT NULL,
   `port_id` varchar(36) NOT NULL,
@@ -364,27 +309,24 @@ CREATE TABLE `routerports` (
   CONSTRAINT `routerports_ibfk_1` FOREIGN KEY (`router_id`) REFERENCES `routers` (`id`) ON DELETE CASCADE,
   CONSTRAINT `routerports_ibfk_2` FOREIGN KEY (`port_id`) REFERENCES `ports` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routerports` VALUES
-('278e38c0-15e3-4425-af64-9d3a010500c2','01e54ce2-8a0b-43b7-8933-498fd590eaf5','network:router_interface'),
-('278e38c0-15e3-4425-af64-9d3a010500c2','adb7ce55-6386-4d8a-9f19-eef27976d28f','network:router_interface'),
-('278e38c0-15e3-4425-af64-9d3a010500c2','d7fbb25a-d970-477b-9df0-3457c8618f19','network:router_gateway'),
-('6c680896-dd54-484f-98b7-6850951cd78c','36ee004d-940c-4476-ab88-c4384994273b','network:router_gateway'),
-('6c680896-dd54-484f-98b7-6850951cd78c','a8b2e798-bd03-47f0-832f-824673255016','network:router_interface'),
-('6c680896-dd54-484f-98b7-6850951cd78c','cabbd3f1-8a47-4671-a05d-66753d763bb1','network:router_interface'),
-('92f0b710-ab57-4add-9561-fbe4a83f8ab7','9f8b4b00-c3f0-4db0-95b1-14f93031c73e','network:router_interface'),
-('92f0b710-ab57-4add-9561-fbe4a83f8ab7','c3f44f1a-f093-424d-901f-49c56fbdeb2c','network:router_gateway'),
-('92f0b710-ab57-4add-9561-fbe4a83f8ab7','fb10720b-e97e-49e3-ace3-a082a78e4d2b','network:router_interface'),
-('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','a00f3545-5695-4723-b3a5-7437278f6f44','network:router_gateway'),
-('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','c63cb4b9-3afa-46c8-acb0-0459882645a0','network:router_interface'),
-('a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','efbb49f6-9f21-4884-b212-6c402a2022be','network:router_interface'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','57edb837-f517-498c-81aa-44afbe217126','network:router_interface'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','bdf2637c-e404-4c31-b940-686e6a029d47','network:router_interface'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cbb88021-5321-4613-8d72-913f7b17f26f','network:router_interface'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cdce90e8-5e4e-4924-b597-6986631a0a24','network:router_interface'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','cdd60243-7012-4d06-a6a1-277b32123320','network:router_gateway');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('42e12b92-df03-435e-b769-bc91aa5745ed','187d2adf-eb90-4e30-8c67-ae7e679656a0','network:router_interface'),
+('42e12b92-df03-435e-b769-bc91aa5745ed','1d39ba8c-a294-49f3-8c7f-8fd391693f32','network:router_interface'),
+('42e12b92-df03-435e-b769-bc91aa5745ed','48c0460c-e5a8-46aa-b5aa-66a2b4c4beb2','network:router_interface'),
+('42e12b92-df03-435e-b769-bc91aa5745ed','a9044633-5432-4671-8457-b6254aac22f7','network:router_gateway'),
+('42e12b92-df03-435e-b769-bc91aa5745ed','d365d837-8ccd-4f87-af77-5569040d3820','network:router_interface'),
+('52db54d6-b82e-4cc6-9d61-242b5eda9e40','368d8bed-9e8d-465e-8638-ee7de0ef1ff3','network:router_interface'),
+('52db54d6-b82e-4cc6-9d61-242b5eda9e40','672e5eca-51b8-47d3-912b-4671264752fc','network:router_gateway'),
+('52db54d6-b82e-4cc6-9d61-242b5eda9e40','f060444f-8d42-4f84-9e9e-f17f7ee2da13','network:router_interface'),
+('546f281b-2d2e-4acd-80fa-50eead747027','14a11b01-b92f-4140-8524-f2d594476ea9','network:router_interface'),
+('546f281b-2d2e-4acd-80fa-50eead747027','268218c7-ff41-450d-92f2-0b6907a38e83','network:router_interface'),
+('546f281b-2d2e-4acd-80fa-50eead747027','2f39c0bd-fcef-4126-9bb8-bda2aed58e47','network:router_gateway'),
+('b6224b1b-2794-467d-baa9-4ae764e16d6f','c57268b3-65d6-45cf-8780-229f0d8c0673','network:router_gateway'),
+('b6224b1b-2794-467d-baa9-4ae764e16d6f','eb14591d-5005-433d-b898-fb53193a9b5b','network:router_interface'),
+('b6224b1b-2794-467d-baa9-4ae764e16d6f','f20f5f2e-3f08-4a53-834c-2d229287dd37','network:router_interface'),
+('eb4baee6-7749-43e1-b080-af190e7ef35e','274366c7-0aff-433b-9c9e-a9ea9717d2b2','network:router_interface'),
+('eb4baee6-7749-43e1-b080-af190e7ef35e','af0e8d7d-8d44-493d-bcae-fba0d19d1aa9','network:router_gateway'),
+('eb4baee6-7749-43e1-b080-af190e7ef35e','d0ebf406-20bf-4315-be4d-477796d6caf1','network:router_interface');
 CREATE TABLE `routerroutes` (
   `destination` varchar(64) NOT NULL,
   `nexthop` varchar(64) NOT NULL,
@@ -393,25 +335,22 @@ CREATE TABLE `routerroutes` (
   KEY `router_id` (`router_id`),
   CONSTRAINT `routerroutes_ibfk_1` FOREIGN KEY (`router_id`) REFERENCES `routers` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routerroutes` VALUES
-('10.222.0.0/24','169.254.0.2','278e38c0-15e3-4425-af64-9d3a010500c2'),
-('10.224.0.0/24','169.254.0.2','92f0b710-ab57-4add-9561-fbe4a83f8ab7'),
-('10.225.0.0/24','169.254.0.2','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f'),
-('10.200.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.201.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.202.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.203.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.204.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.205.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.206.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.207.0.5/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.208.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.209.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.210.0.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa'),
-('10.210.1.0/24','169.254.0.2','eccfbf53-f34d-4413-8cf6-cdceba7140fa');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('10.200.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.201.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.202.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.203.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.204.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.205.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.206.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.207.0.5/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.208.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.209.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.210.0.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.210.1.0/24','169.254.0.2','42e12b92-df03-435e-b769-bc91aa5745ed'),
+('10.224.0.0/24','169.254.0.2','52db54d6-b82e-4cc6-9d61-242b5eda9e40'),
+('10.222.0.0/24','169.254.0.2','546f281b-2d2e-4acd-80fa-50eead747027'),
+('10.225.0.0/24','169.254.0.2','b6224b1b-2794-467d-baa9-4ae764e16d6f');
 CREATE TABLE `routers` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -431,15 +370,12 @@ CREATE TABLE `routers` (
   CONSTRAINT `routers_ibfk_2` FOREIGN KEY (`standard_attr_id`) REFERENCES `standardattributes` (`id`) ON DELETE CASCADE,
   CONSTRAINT `routers_ibfk_3` FOREIGN KEY (`flavor_id`) REFERENCES `flavors` (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routers` VALUES
-('recorded','278e38c0-15e3-4425-af64-9d3a010500c2','router-2','ACTIVE',1,'d7fbb25a-d970-477b-9df0-3457c8618f19',1,33,NULL),
-('recorded','6c680896-dd54-484f-98b7-6850951cd78c','router-3','ACTIVE',1,'36ee004d-940c-4476-ab88-c4384994273b',1,47,NULL),
-('recorded','92f0b710-ab57-4add-9561-fbe4a83f8ab7','router-4','ACTIVE',1,'c3f44f1a-f093-424d-901f-49c56fbdeb2c',1,61,NULL),
-('recorded','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','router-5','ACTIVE',1,'a00f3545-5695-4723-b3a5-7437278f6f44',1,75,NULL),
-('recorded','eccfbf53-f34d-4413-8cf6-cdceba7140fa','router-1','ACTIVE',1,'cdd60243-7012-4d06-a6a1-277b32123320',1,15,NULL);
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','42e12b92-df03-435e-b769-bc91aa5745ed','router-1','ACTIVE',1,'a9044633-5432-4671-8457-b6254aac22f7',1,16,NULL),
+('lab','52db54d6-b82e-4cc6-9d61-242b5eda9e40','router-4','ACTIVE',1,'672e5eca-51b8-47d3-912b-4671264752fc',1,56,NULL),
+('lab','546f281b-2d2e-4acd-80fa-50eead747027','router-2','ACTIVE',1,'2f39c0bd-fcef-4126-9bb8-bda2aed58e47',1,32,NULL),
+('lab','b6224b1b-2794-467d-baa9-4ae764e16d6f','router-5','ACTIVE',1,'c57268b3-65d6-45cf-8780-229f0d8c0673',1,68,NULL),
+('lab','eb4baee6-7749-43e1-b080-af190e7ef35e','router-3','ACTIVE',1,'af0e8d7d-8d44-493d-bcae-fba0d19d1aa9',1,44,NULL);
 CREATE TABLE `routervpnagentbindings` (
   `router_id` varchar(36) NOT NULL,
   `vpn_agent_id` varchar(36) NOT NULL,
@@ -447,14 +383,11 @@ CREATE TABLE `routervpnagentbindings` (
   UNIQUE KEY `router_id` (`router_id`),
   CONSTRAINT `routervpnagentbindings_ibfk_1` FOREIGN KEY (`router_id`) REFERENCES `routers` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `routervpnagentbindings` VALUES
-('278e38c0-15e3-4425-af64-9d3a010500c2','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
-('6c680896-dd54-484f-98b7-6850951cd78c','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
-('92f0b710-ab57-4add-9561-fbe4a83f8ab7','c4593c7c-0759-5817-a58c-bfbc090ae5b7'),
-('eccfbf53-f34d-4413-8cf6-cdceba7140fa','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('42e12b92-df03-435e-b769-bc91aa5745ed','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
+('52db54d6-b82e-4cc6-9d61-242b5eda9e40','c4593c7c-0759-5817-a58c-bfbc090ae5b7'),
+('546f281b-2d2e-4acd-80fa-50eead747027','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4'),
+('eb4baee6-7749-43e1-b080-af190e7ef35e','b819fcfc-faaa-5bc7-ad4f-08b3b7bf9bc4');
 CREATE TABLE `subnets` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -479,24 +412,21 @@ CREATE TABLE `subnets` (
   CONSTRAINT `subnets_ibfk_2` FOREIGN KEY (`standard_attr_id`) REFERENCES `standardattributes` (`id`) ON DELETE CASCADE,
   CONSTRAINT `subnets_ibfk_3` FOREIGN KEY (`segment_id`) REFERENCES `networksegments` (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `subnets` VALUES
-('recorded','3038af21-0356-4e7d-b0a4-9ea10bad94cf','','eba01c61-7827-47d6-9e0d-7f89158c427d',4,'10.5.0.0/24','10.5.0.1',0,NULL,NULL,NULL,80,NULL),
-('recorded','32d0c905-a8fb-4524-8447-de571cc86f34','vpn-transit-subnet-92f0b710-ab57-4add-9561-fbe4a83f8ab7','573aa778-2264-40f4-ba1a-879036d938f7',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,72,NULL),
-('recorded','44485bbd-d6cc-4547-9a40-b932a016e5c3','vpn-transit-subnet-278e38c0-15e3-4425-af64-9d3a010500c2','0111f19a-cbaf-4c09-8762-06f04f24148c',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,44,NULL),
-('recorded','497b3947-29f5-4d77-a471-679fb3307fa8','vpn-transit-subnet-a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','fb45214b-29f9-4933-82cb-465c0182564f',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,86,NULL),
-('recorded','580a1005-2473-4994-917b-cbaed4e1179b','vpn-transit-subnet-eccfbf53-f34d-4413-8cf6-cdceba7140fa','19104ecb-10cf-48f9-ba08-7aece90d75fc',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,30,NULL),
-('recorded','5aaa03c7-8965-4918-9dbe-f85493d9e085','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.0.0/24','10.1.0.1',0,NULL,NULL,NULL,20,NULL),
-('recorded','978fd584-b8d4-4a17-b54f-88a0f6bb3e91','','e92671f6-0b99-4769-95cb-83ef1f3ae712',4,'10.2.0.0/24','10.2.0.1',0,NULL,NULL,NULL,38,NULL),
-('recorded','a0b2a329-5eb5-4db8-a12e-cc3db73da068','vpn-transit-subnet-6c680896-dd54-484f-98b7-6850951cd78c','8bf74945-16d4-4ef4-a864-c31218701008',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,58,NULL),
-('recorded','c29b23bf-d1bc-41d9-b795-5dc85c291af1','public-v4','cd50f84b-c3e9-47fa-aa07-81a99987a562',4,'192.0.2.0/24','192.0.2.254',0,NULL,NULL,NULL,13,NULL),
-('recorded','c550f531-dfde-4229-85c0-f80b9da2b811','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.1.0/24','10.1.1.1',0,NULL,NULL,NULL,22,NULL),
-('recorded','c9b35d6c-248e-4efd-844a-3901af4b0deb','','3b2932b6-b7da-4a0a-83ab-06aa55b27c17',4,'10.4.0.0/24','10.4.0.1',0,NULL,NULL,NULL,66,NULL),
-('recorded','d12a5ddb-4392-4f8c-aa45-d87e42f7b671','','0e4415da-21ad-46d5-89d8-ce1855856ab4',4,'10.1.2.0/24','10.1.2.1',0,NULL,NULL,NULL,24,NULL),
-('recorded','e702a5fb-40e3-44e4-83e5-b2cd17dbda20','','904641e2-acba-4aac-9f9b-9ced8539c516',4,'10.3.0.0/24','10.3.0.1',0,NULL,NULL,NULL,52,NULL),
-('recorded','f85245ba-6ac7-4103-94e0-2f0c6d7db5da','public-v6','cd50f84b-c3e9-47fa-aa07-81a99987a562',6,'2001:db8::/64','2001:db8::fe',0,NULL,NULL,NULL,14,NULL);
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','0c4b6088-7337-4985-9050-3a1b8271455a','','d93b725e-f82f-46b0-8284-ea7d840266d1',4,'10.2.0.0/24','10.2.0.1',0,NULL,NULL,NULL,34,NULL),
+('lab','2a2898b9-054d-4947-b14f-e070b44a5c82','public-v6','60308193-9c3b-464d-818c-04037beffa32',6,'2001:db8::/64','2001:db8::fe',0,NULL,NULL,NULL,13,NULL),
+('lab','3648148e-cb44-4d94-8412-e40716b573f8','','d655ff12-92dd-46e7-b8cb-74af39f8d578',4,'10.4.0.0/24','10.4.0.1',0,NULL,NULL,NULL,58,NULL),
+('lab','5cad2d02-3497-49a2-aa68-7cd4264296fd','public-v4','60308193-9c3b-464d-818c-04037beffa32',4,'192.0.2.0/24','192.0.2.254',0,NULL,NULL,NULL,12,NULL),
+('lab','672f90d0-2473-4475-a192-f326ee7e41db','vpn-transit-subnet-b6224b1b-2794-467d-baa9-4ae764e16d6f','384d34a3-1b9a-41c6-abed-00bbaad00bf0',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,75,NULL),
+('lab','791daeb6-5ed8-45b5-9c65-202e5fca6fec','vpn-transit-subnet-52db54d6-b82e-4cc6-9d61-242b5eda9e40','76c9257a-00fe-4377-b971-78ed20511a8f',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,63,NULL),
+('lab','7cc649eb-49c3-42c4-bc4d-d95137784f0c','','c3ea9f94-a517-4543-8abb-17f5f17ae42a',4,'10.3.0.0/24','10.3.0.1',0,NULL,NULL,NULL,46,NULL),
+('lab','810af314-3fef-49dc-a4b4-1dc86ef2a90a','vpn-transit-subnet-eb4baee6-7749-43e1-b080-af190e7ef35e','eb480191-35e1-4fb1-b2d6-cb8468d68860',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,51,NULL),
+('lab','82fb2f7c-067e-4f1f-97c8-972045fb38ef','','43ef7449-b321-4e30-acb6-e1e4eef51066',4,'10.1.1.0/24','10.1.1.1',0,NULL,NULL,NULL,20,NULL),
+('lab','c950d122-1b7d-4bcd-8670-1123ffa68420','','43ef7449-b321-4e30-acb6-e1e4eef51066',4,'10.1.2.0/24','10.1.2.1',0,NULL,NULL,NULL,22,NULL),
+('lab','e4e30587-d1bb-469a-959a-90efc220e819','vpn-transit-subnet-42e12b92-df03-435e-b769-bc91aa5745ed','600ce8de-7558-4829-8056-3bef1a04df35',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,27,NULL),
+('lab','edfe9838-54ec-4202-87fc-837802275b85','','d0bc292a-a97f-484c-a23b-9c9fdd6de255',4,'10.5.0.0/24','10.5.0.1',0,NULL,NULL,NULL,70,NULL),
+('lab','f584e98f-f126-4453-990e-5c6b46f45f13','','43ef7449-b321-4e30-acb6-e1e4eef51066',4,'10.1.0.0/24','10.1.0.1',0,NULL,NULL,NULL,18,NULL),
+('lab','fd55a103-005f-4b85-9023-e8b312f8a87c','vpn-transit-subnet-546f281b-2d2e-4acd-80fa-50eead747027','939167f3-e383-447e-adc4-4fa1ef0353e1',4,'169.254.0.0/28','169.254.0.1',0,NULL,NULL,NULL,39,NULL);
 CREATE TABLE `vpn_endpoint_groups` (
   `id` varchar(36) NOT NULL,
   `project_id` varchar(255) DEFAULT NULL,
@@ -506,12 +436,9 @@ CREATE TABLE `vpn_endpoint_groups` (
   PRIMARY KEY (`id`),
   KEY `ix_vpn_endpoint_groups_project_id` (`project_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_endpoint_groups` VALUES
-('6deba161-f03d-435a-aabb-a7868c47544a','recorded','','','subnet'),
-('bd27beac-4be0-461f-bea8-7c5045967e36','recorded','','','cidr');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('a2a2c147-2495-44d0-b8e2-a7269e8e53f4','lab','','','cidr'),
+('d83979c2-8989-4f57-8656-f2a46daeab5d','lab','','','subnet');
 CREATE TABLE `vpn_endpoints` (
   `endpoint` varchar(255) NOT NULL,
   `endpoint_group_id` varchar(36) NOT NULL,
@@ -519,14 +446,11 @@ CREATE TABLE `vpn_endpoints` (
   KEY `endpoint_group_id` (`endpoint_group_id`),
   CONSTRAINT `vpn_endpoints_ibfk_1` FOREIGN KEY (`endpoint_group_id`) REFERENCES `vpn_endpoint_groups` (`id`) ON DELETE CASCADE
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_endpoints` VALUES
-('c550f531-dfde-4229-85c0-f80b9da2b811','6deba161-f03d-435a-aabb-a7868c47544a'),
-('d12a5ddb-4392-4f8c-aa45-d87e42f7b671','6deba161-f03d-435a-aabb-a7868c47544a'),
-('10.210.0.0/24','bd27beac-4be0-461f-bea8-7c5045967e36'),
-('10.210.1.0/24','bd27beac-4be0-461f-bea8-7c5045967e36');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('10.210.0.0/24','a2a2c147-2495-44d0-b8e2-a7269e8e53f4'),
+('10.210.1.0/24','a2a2c147-2495-44d0-b8e2-a7269e8e53f4'),
+('82fb2f7c-067e-4f1f-97c8-972045fb38ef','d83979c2-8989-4f57-8656-f2a46daeab5d'),
+('c950d122-1b7d-4bcd-8670-1123ffa68420','d83979c2-8989-4f57-8656-f2a46daeab5d');
 CREATE TABLE `vpn_ext_gws` (
   `id` varchar(36) NOT NULL,
   `project_id` varchar(255) DEFAULT NULL,
@@ -549,15 +473,12 @@ CREATE TABLE `vpn_ext_gws` (
   CONSTRAINT `vpn_ext_gws_ibfk_4` FOREIGN KEY (`transit_network_id`) REFERENCES `networks` (`id`) ON DELETE SET NULL,
   CONSTRAINT `vpn_ext_gws_ibfk_5` FOREIGN KEY (`transit_subnet_id`) REFERENCES `subnets` (`id`) ON DELETE SET NULL
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpn_ext_gws` VALUES
-('44cafec4-3ec2-4caf-8142-febcbfb960cf','recorded','6c680896-dd54-484f-98b7-6850951cd78c','ACTIVE','def115bf-11c4-4c14-a7a4-8cb787cd4f5e','6af86915-c2ad-4716-aed0-201d19ab7bdf','8bf74945-16d4-4ef4-a864-c31218701008','a0b2a329-5eb5-4db8-a12e-cc3db73da068'),
-('80f078e7-0735-4e2d-aeb4-59cc2741b3d6','recorded','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','ACTIVE','0031e026-271f-4a5f-b9db-0874a9f31ec2','9d504a74-468d-44d3-8e47-51bcee909c79','fb45214b-29f9-4933-82cb-465c0182564f','497b3947-29f5-4d77-a471-679fb3307fa8'),
-('8cb3c327-faa5-473a-b9f4-62b44bfc418f','recorded','278e38c0-15e3-4425-af64-9d3a010500c2','ACTIVE','b35019c6-5f49-4013-9914-ae8c10f61939','d6e45bf7-881f-49a9-9e9a-7b95ce578978','0111f19a-cbaf-4c09-8762-06f04f24148c','44485bbd-d6cc-4547-9a40-b932a016e5c3'),
-('f64622e2-97fb-43a7-8e08-1eec53a13664','recorded','eccfbf53-f34d-4413-8cf6-cdceba7140fa','ACTIVE','8794440f-bae5-46ec-b71c-95abba661aed','e9b7b12f-648a-4290-8fa2-a3f9f981d497','19104ecb-10cf-48f9-ba08-7aece90d75fc','580a1005-2473-4994-917b-cbaed4e1179b'),
-('f885fccc-4394-4c81-ab6b-918bd1227f46','recorded','92f0b710-ab57-4add-9561-fbe4a83f8ab7','ACTIVE','aea316fa-a4e9-4e20-8976-2d6ab609fa47','eb877b58-dc71-4489-8af8-45c50005de67','573aa778-2264-40f4-ba1a-879036d938f7','32d0c905-a8fb-4524-8447-de571cc86f34');
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('21700190-7373-4485-98a2-b835c58fc230','lab','52db54d6-b82e-4cc6-9d61-242b5eda9e40','ACTIVE','14654361-dbdd-4298-81ed-ba49aaad8f35','c071199a-071c-47e7-a29a-ba48c1b9c57a','76c9257a-00fe-4377-b971-78ed20511a8f','791daeb6-5ed8-45b5-9c65-202e5fca6fec'),
+('35ad2781-8149-469d-81a2-fc7c28f11566','lab','eb4baee6-7749-43e1-b080-af190e7ef35e','ACTIVE','8dab6cb3-bbbe-4ec5-8de4-ead166be7257','777e510a-2fed-4822-81fc-3601e9f11872','eb480191-35e1-4fb1-b2d6-cb8468d68860','810af314-3fef-49dc-a4b4-1dc86ef2a90a'),
+('b0ccc245-a86f-4864-a783-44b8907ac231','lab','b6224b1b-2794-467d-baa9-4ae764e16d6f','ACTIVE','307b4f2e-8848-4530-bd3b-928f9f9785d0','ef425e8d-6ae4-4cc0-bf87-9303bf7cdd50','384d34a3-1b9a-41c6-abed-00bbaad00bf0','672f90d0-2473-4475-a192-f326ee7e41db'),
+('b8d7b2ec-051c-4ca6-b001-0aaf65bdccc7','lab','42e12b92-df03-435e-b769-bc91aa5745ed','ACTIVE','b46354e6-7b60-4a11-a084-f41c26b631ce','23d448fb-3222-49c8-a79e-eb8dec32d4bc','600ce8de-7558-4829-8056-3bef1a04df35','e4e30587-d1bb-469a-959a-90efc220e819'),
+('efa267f2-f9f1-4b37-9f0c-d3e1d50031f6','lab','546f281b-2d2e-4acd-80fa-50eead747027','ACTIVE','9a8b95bc-55a9-4cf3-b134-b2b1e022d5ff','bb1be96e-d689-4cf8-9769-2198af51a8eb','939167f3-e383-447e-adc4-4fa1ef0353e1','fd55a103-005f-4b85-9023-e8b312f8a87c');
 CREATE TABLE `vpnservices` (
   `project_id` varchar(255) DEFAULT NULL,
   `id` varchar(36) NOT NULL,
@@ -579,14 +500,11 @@ CREATE TABLE `vpnservices` (
   CONSTRAINT `vpnservices_ibfk_1` FOREIGN KEY (`subnet_id`) REFERENCES `subnets` (`id`),
   CONSTRAINT `vpnservices_ibfk_2` FOREIGN KEY (`router_id`) REFERENCES `routers` (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb3 COLLATE=utf8mb3_uca1400_ai_ci;
-SET @OLD_AUTOCOMMIT=@@AUTOCOMMIT, @@AUTOCOMMIT=0;
 INSERT INTO `vpnservices` VALUES
-('recorded','1f97fc50-d850-4869-acd3-2903c3c4e427','group-mode','','PENDING_CREATE',1,NULL,'eccfbf53-f34d-4413-8cf6-cdceba7140fa','192.0.2.102','2001:db8::99',NULL),
-('recorded','2e0f5817-20dc-4386-b6d5-4e449b352c9a','single','','PENDING_CREATE',1,'978fd584-b8d4-4a17-b54f-88a0f6bb3e91','278e38c0-15e3-4425-af64-9d3a010500c2','192.0.2.113','2001:db8::4c',NULL),
-('recorded','3b83fe41-c949-4236-bbc0-e254ae5ed210','empty','','PENDING_CREATE',1,'e702a5fb-40e3-44e4-83e5-b2cd17dbda20','6c680896-dd54-484f-98b7-6850951cd78c','192.0.2.31','2001:db8::65',NULL),
-('recorded','42bc9f1a-ae54-417c-8ac0-4e6ab6fa2da8','subnet-mode','','PENDING_CREATE',1,'5aaa03c7-8965-4918-9dbe-f85493d9e085','eccfbf53-f34d-4413-8cf6-cdceba7140fa','192.0.2.102','2001:db8::99',NULL),
-('recorded','7293d299-619e-479f-878e-a27eac3d13e8','unscheduled','','PENDING_CREATE',1,'3038af21-0356-4e7d-b0a4-9ea10bad94cf','a6e9a4b9-e1e3-4e20-a519-c8cccd61325f','192.0.2.133','2001:db8::e',NULL),
-('recorded','ae56f961-769f-4892-82e1-99418e673e89','elsewhere','','PENDING_CREATE',1,'c9b35d6c-248e-4efd-844a-3901af4b0deb','92f0b710-ab57-4add-9561-fbe4a83f8ab7','192.0.2.189','2001:db8::64',NULL);
-COMMIT;
-SET AUTOCOMMIT=@OLD_AUTOCOMMIT;
+('lab','184d6e12-9158-4b2e-a53a-4b21a2619b6e','unscheduled','','PENDING_CREATE',1,'edfe9838-54ec-4202-87fc-837802275b85','b6224b1b-2794-467d-baa9-4ae764e16d6f','192.0.2.177','2001:db8::ba',NULL),
+('lab','a53e6524-9328-4343-bd0b-4ee89ef1a076','single','','PENDING_CREATE',1,'0c4b6088-7337-4985-9050-3a1b8271455a','546f281b-2d2e-4acd-80fa-50eead747027','192.0.2.101','2001:db8::60',NULL),
+('lab','b8593592-63d3-4cc6-a042-e6f711eb5079','group-mode','','PENDING_CREATE',1,NULL,'42e12b92-df03-435e-b769-bc91aa5745ed','192.0.2.63','2001:db8::25',NULL),
+('lab','c7f49bde-3497-4caa-bb95-8fc3f8aa073e','subnet-mode','','PENDING_CREATE',1,'f584e98f-f126-4453-990e-5c6b46f45f13','42e12b92-df03-435e-b769-bc91aa5745ed','192.0.2.63','2001:db8::25',NULL),
+('lab','c9df9b99-f008-49e9-93ff-0894f95bd860','elsewhere','','PENDING_CREATE',1,'3648148e-cb44-4d94-8412-e40716b573f8','52db54d6-b82e-4cc6-9d61-242b5eda9e40','192.0.2.30','2001:db8::b1',NULL),
+('lab','dd98adf6-76d3-4e10-bff7-a773da3e5b0a','empty','','PENDING_CREATE',1,'7cc649eb-49c3-42c4-bc4d-d95137784f0c','eb4baee6-7749-43e1-b080-af190e7ef35e','192.0.2.98','2001:db8::1b',NULL);
 SET FOREIGN_KEY_CHECKS=1;

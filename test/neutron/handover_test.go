@@ -1,0 +1,66 @@
+//go:build acceptance
+
+package neutron
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/cloud"
+)
+
+// testHandover goes from the stock agent to Plumbline and back, under a ping.
+func testHandover(t *testing.T, c *cloud.Cloud) {
+	s := newSite(t, c)
+	s.host.Configure(t, "[ipsec]\nipsec_status_check_interval = 5\n")
+	stock := s.host.StartStock(t)
+	s.host.Introduce(t)
+	connection := s.connection(s.addService(t, s.tenant), 0)
+	s.Create(t, connection)
+	cloud.Await(t, "the stock agent's tunnel", s.HasStatus("ACTIVE", connection))
+
+	t.Run("audit", func(t *testing.T) {
+		ping := s.guest.StartPing(t, farHost(0))
+		lab.Eventually(t, "a silent audit", silent(t, s.host))
+		t.Run("status", func(t *testing.T) { s.falseStatus(t, connection) })
+		lossless(t, ping)
+	})
+
+	there := func(name string, start func(*testing.T) *cloud.Process) {
+		outer := t
+		t.Run(name, func(t *testing.T) {
+			before := s.plumbing(t)
+			wire, ping := lab.StartCapture(t, "", cloud.WAN), s.guest.StartPing(t, farHost(0))
+			stock.Stop(t)
+			agent := start(t)
+			lab.Eventually(t, "our own tunnel", isWell(t, s.host))
+			t.Logf("to Plumbline: %v", ping.End(t))
+			wire.Tunnelled()
+			s.works(t, connection, 0)
+			lab.Same(t, before, s.plumbing(t))
+			lab.Same(t, "charon\n", s.host.Sh(t, "ps -eo comm= | grep -E '^(charon|starter)'"))
+			lab.Eventually(t, "a silent audit", silent(t, s.host))
+			must(t, s.host.Alive())
+
+			// No capture: the stock agent forwards in clear while it starts a gateway.
+			ping = s.guest.StartPing(t, farHost(0))
+			agent.Stop(t)
+			destroy(t, s.host)
+			stock = s.host.StartStock(outer)
+			cloud.Await(t, "the stock agent's tunnel", func() error { return contains(s.peer.Swanctl("--list-sas"), "INSTALLED") })
+			t.Logf("back: %v", ping.End(t))
+			cloud.Await(t, "the stock agent's report", s.HasStatus("ACTIVE", connection))
+			wire = lab.StartCapture(t, "", cloud.WAN)
+			lab.Eventually(t, "traffic", s.guest.Reaches(farHost(0)))
+			wire.Tunnelled()
+		})
+	}
+	there("adopt", func(t *testing.T) *cloud.Process {
+		if p := reconcile(t, s.host); !slices.ContainsFunc(p.Problems, func(p problem) bool { return p.Type == "conflict" }) {
+			t.Errorf("without --adopt: %v", p)
+		}
+		return s.host.StartPlumbline(t, "--adopt")
+	})
+	there("stock-name", func(t *testing.T) *cloud.Process { return s.host.StartPlumblineAsStock(t) })
+}
