@@ -41,11 +41,17 @@ func TestBenchNeutron(t *testing.T) {
 		t.Run(fmt.Sprint(routers), func(sized *testing.T) {
 			b.grow(t, routers)
 			sized.Run("plumbline", func(t *testing.T) {
-				b.measure(t, func() *cloud.Process { return b.host.StartPlumbline(t) })
+				start := func() *cloud.Process { return b.host.StartPlumbline(t) }
+				b.measureChanges(t, b.measureStart(t, start), start).Stop(t)
 				destroy(t, b.host)
 			})
 			sized.Run("stock", func(t *testing.T) {
-				b.measure(t, func() *cloud.Process { return b.host.StartStock(t) })
+				start := func() *cloud.Process { return b.host.StartStock(t) }
+				agent := b.measureStart(t, start)
+				if routers == 1 { // Each change makes it visit every router, which takes minutes at 20.
+					agent = b.measureChanges(t, agent, start)
+				}
+				agent.Stop(t)
 				b.clearStock(t)
 			})
 		})
@@ -72,17 +78,26 @@ func (b *bench) grow(t *testing.T, routers int) {
 	destroy(t, b.host)
 }
 
-func (b *bench) measure(t *testing.T, start func() *cloud.Process) {
-	figure := func(name, format string, args ...any) {
-		fmt.Printf("%2d routers  %-9s  %-22s %s\n", b.routers, path.Base(t.Name()), name, fmt.Sprintf(format, args...))
-	}
+func (b *bench) figure(t *testing.T, name, format string, args ...any) {
+	fmt.Printf("%2d routers  %-9s  %-22s %s\n", b.routers, path.Base(t.Name()), name, fmt.Sprintf(format, args...))
+}
+
+// measureStart returns the running agent.
+func (b *bench) measureStart(t *testing.T, start func() *cloud.Process) *cloud.Process {
 	b.awaitTunnels(t, 0)
 	lab.AwaitQuiet(t)
 	began := time.Now()
 	agent := start()
 	b.awaitTunnels(t, b.routers)
-	figure("cold start", "%v", time.Since(began).Round(10*time.Millisecond))
+	b.figure(t, "cold start", "%v", time.Since(began).Round(10*time.Millisecond))
 
+	own, gateways := b.megabytes(t)
+	b.figure(t, "memory (PSS)", "%.0f MB the agent, %.1f MB a gateway, %.0f MB in all", own, gateways/float64(b.routers), own+gateways)
+	return agent
+}
+
+// measureChanges returns the agent that has replaced the running one.
+func (b *bench) measureChanges(t *testing.T, agent *cloud.Process, start func() *cloud.Process) *cloud.Process {
 	b.host.Introduce(t)
 	b.newConnection(t) // which an agent comes to only when it has finished starting
 	var times []time.Duration
@@ -91,18 +106,14 @@ func (b *bench) measure(t *testing.T, start func() *cloud.Process) {
 		times = append(times, b.newConnection(t))
 	}
 	slices.Sort(times)
-	figure("API answer, to ACTIVE", "median %v, slowest %v", times[len(times)/2], times[len(times)-1])
-
-	lab.AwaitQuiet(t)
-	own, gateways := b.megabytes(t)
-	figure("memory (PSS)", "%.0f MB the agent, %.1f MB a gateway, %.0f MB in all", own, gateways/float64(b.routers), own+gateways)
+	b.figure(t, "API answer, to ACTIVE", "median %v, slowest %v", times[len(times)/2], times[len(times)-1])
 
 	ping := b.guest.StartPing(t, farHost(0))
 	agent.Stop(t)
 	agent = start()
 	b.newConnection(t)
-	figure("restart", "%v", ping.End(t))
-	agent.Stop(t)
+	b.figure(t, "restart", "%v", ping.End(t))
+	return agent
 }
 
 // newConnection times the spare router's first connection, and deletes it again.
