@@ -31,7 +31,7 @@ var installedChild = regexp.MustCompile(`^\s*(\S+)\{\d+\}:\s+INSTALLED,`)
 func StockStatus(ctx context.Context, dir string) (model.VPNStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, "var/run/charon.ctl"))
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, "var", "run", "charon.ctl"))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ECONNREFUSED) {
 		return model.VPNStatus{Status: model.Down}, nil
 	} else if err != nil {

@@ -193,7 +193,7 @@ func (c *Capture) record(data []byte) {
 }
 
 func (c *Capture) findTap() (found tap, err error) {
-	if found.namespace, err = namespaceID(c.namespace); err != nil {
+	if found.namespace, err = netns.IDOf(c.namespace); err != nil {
 		return found, err
 	}
 	err = netns.Netlink(c.namespace, func(handle *netlink.Handle) error {

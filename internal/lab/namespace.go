@@ -17,12 +17,3 @@ func unlabel(label string) string {
 	}
 	return label
 }
-
-func namespaceID(namespace string) (netns.ID, error) {
-	ns, err := netns.Open(namespace)
-	if err != nil {
-		return netns.ID{}, err
-	}
-	defer ns.Close()
-	return ns.ID()
-}

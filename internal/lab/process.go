@@ -44,7 +44,7 @@ func processes() ([]process, error) {
 // Processes lists those that have the command name and run in the namespace,
 // "" being the lab's own. A missing namespace has none.
 func Processes(namespace, comm string) []int {
-	id, err := namespaceID(namespace)
+	id, err := netns.IDOf(namespace)
 	all, _ := processes()
 	var pids []int
 	for _, p := range all {

@@ -63,7 +63,7 @@ func (s survey) describe() string {
 	}
 	labels := map[netns.ID]string{}
 	for _, namespace := range append([]string{netns.Host}, names...) {
-		id, err := namespaceID(namespace)
+		id, err := netns.IDOf(namespace)
 		if errors.Is(err, netns.ErrMissing) {
 			section(namespace, []string{"a name without a namespace"})
 			continue

@@ -52,6 +52,16 @@ func IDAt(path string) (ID, error) {
 	return ID{Dev: stat.Dev, Inode: stat.Ino}, err
 }
 
+// IDOf identifies a namespace by its name.
+func IDOf(name string) (ID, error) {
+	ns, err := Open(name)
+	if err != nil {
+		return ID{}, err
+	}
+	defer ns.Close()
+	return ns.ID()
+}
+
 // CheckName refuses a name that is not that of a file in [Dir].
 func CheckName(name string) error {
 	if name == "." || name == ".." || strings.Contains(name, "/") {

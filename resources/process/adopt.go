@@ -79,7 +79,7 @@ func (sv *Supervisor) takeOver(ctx context.Context, s engine.Scope, want Process
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	id, err := namespaceID(want.Netns)
+	id, err := netns.IDOf(want.Netns)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (*Supervisor) Survey(_ context.Context, instance string) ([]engine.Mark, er
 // occupant looks for what stands where a process has no stamp: the process
 // itself, or an obstacle to its daemon.
 func (sv *Supervisor) occupant(s engine.Scope, sought Process) ([]engine.Found[Process], error) {
-	id, err := namespaceID(sought.Netns)
+	id, err := netns.IDOf(sought.Netns)
 	if errors.Is(err, netns.ErrMissing) {
 		return nil, nil
 	} else if err != nil {

@@ -89,7 +89,7 @@ func (sv *Supervisor) stateOf(ctx context.Context, s engine.Scope, p Process) (S
 	if state, err := p.Identity.state(); state != Running {
 		return state, err
 	}
-	if id, err := namespaceID(p.Netns); err != nil && !errors.Is(err, netns.ErrMissing) {
+	if id, err := netns.IDOf(p.Netns); err != nil && !errors.Is(err, netns.ErrMissing) {
 		return "", err
 	} else if id != p.stamp.NetnsID {
 		return stranded, nil
@@ -120,15 +120,6 @@ func (sv *Supervisor) awaitAnswer(ctx context.Context, s engine.Scope, p Process
 		}
 	}
 	return Running, nil
-}
-
-func namespaceID(name string) (netns.ID, error) {
-	ns, err := netns.Open(name)
-	if err != nil {
-		return netns.ID{}, err
-	}
-	defer ns.Close()
-	return ns.ID()
 }
 
 // Apply implements [engine.Handler].
