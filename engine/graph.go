@@ -27,15 +27,16 @@ type provision map[Key]bool
 
 // graph is a [Desired] that has been checked and put in order.
 type graph struct {
-	order    []Key
-	wanted   map[Key]wanted
-	holds    []hold
-	audited  []Key
-	upstream provision
+	order     []Key
+	wanted    map[Key]wanted
+	holds     []hold
+	audited   []Key
+	traceless bool
+	upstream  provision
 }
 
 func newGraph(ks kinds, d *Desired, upstream provision) (*graph, error) {
-	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, audited: d.audited, upstream: upstream}
+	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, audited: d.audited, traceless: d.traceless, upstream: upstream}
 	var faults *multierror.Error
 	for _, w := range d.resources {
 		if g.has(w.Key()) {

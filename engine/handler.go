@@ -75,6 +75,9 @@ func (s Scope) Marked(kind string) []Key { return ofKind(s.marked, kind) }
 // done so far.
 func (s Scope) Owned(kind string) []Key { return ofKind(s.owned, kind) }
 
+// Adopts reports whether the scope takes over the stock agent's work.
+func (s Scope) Adopts() bool { return s.adopts }
+
 // Owns reports whether key is among [Scope.Owned].
 func (s Scope) Owns(key Key) bool { return slices.Contains(s.owned, key) }
 

@@ -102,7 +102,8 @@ func (e *Engine) converge(ctx context.Context, g *graph, spec Spec, t terms, r *
 		if r.withheld = p.writesAmong(t.deferred); len(r.withheld) > 0 {
 			p = plan(e.kinds, s.Name, g, seen, r.withheld)
 		}
-		if r.Audited = len(seen.adopted) > 0 && !spec.Adopts; r.Audited {
+		stock := len(seen.adopted) > 0 || t.audit && g.traceless && len(seen.owned) == 0
+		if r.Audited = stock && !spec.Adopts; r.Audited {
 			p = p.audit(g)
 		} else if len(seen.adopted) > 0 && p.blocksAny(g.order) {
 			p = plan(e.kinds, s.Name, g, seen, slices.Concat(r.withheld, seen.adopted)).postponing(p, s.Name)

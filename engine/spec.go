@@ -32,6 +32,7 @@ type Desired struct {
 	resources []wanted
 	holds     []hold
 	audited   []Key
+	traceless bool
 	tenders   []func(context.Context) time.Duration
 }
 
@@ -60,6 +61,10 @@ func (d *Desired) Hold(key Key, err error) {
 
 // Audit names wanted keys that the stock agent provides too; see [Options.Audit].
 func (d *Desired) Audit(keys ...Key) { d.audited = append(d.audited, keys...) }
+
+// AuditUnlessOurs says that the stock agent can serve the scope and leave nothing
+// to adopt. An audit then takes the scope for that agent's while none of it is ours.
+func (d *Desired) AuditUnlessOurs() { d.traceless = true }
 
 // TendWith names what nudges the scope's service after each pass that may
 // write, such as initiating a tunnel that is down. That is health and not

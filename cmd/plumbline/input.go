@@ -83,8 +83,6 @@ func (in *input) settings() (neutron.Settings, error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return settings, exitTrouble
-	} else if settings.L3 {
-		return settings, errors.New("[vpnagent] vpn_device_driver: the drivers for the L3 agent's routers are not supported, only those for OVN")
 	}
 	return settings, nil
 }

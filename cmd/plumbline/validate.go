@@ -41,7 +41,12 @@ func validateCommand() *cobra.Command {
 
 func validateSettings(in input) error {
 	settings, err := in.settings()
-	if err == nil {
+	if err == nil && settings.L3 {
+		_, err = fmt.Printf("Valid: host %s, %s, in the L3 agent's routers.\n", settings.Host, settings.Backend)
+		if settings.Rival != "" {
+			fmt.Fprintln(os.Stderr, "warning: only a dry run is possible:", settings.Rival)
+		}
+	} else if err == nil {
 		_, err = fmt.Printf("Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", settings.Host, settings.Backend, settings.OVS, settings.Southbound)
 	}
 	return err

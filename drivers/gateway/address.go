@@ -11,8 +11,11 @@ import (
 
 // LocalAddress is our end of the path to a peer: the first external address of
 // its family, or better one on its subnet. It is zero in someone else's
-// namespace, where the routes decide.
+// namespace, where the routes decide, unless that is an L3 agent's.
 func (g *Gateway) LocalAddress(peer netip.Addr) netip.Addr {
+	if g.InRouter() {
+		return g.routerAddress(peer)
+	}
 	var first netip.Addr
 	for _, prefix := range g.External.Addresses {
 		if prefix.Contains(peer) {
@@ -27,7 +30,9 @@ func (g *Gateway) LocalAddress(peer netip.Addr) netip.Addr {
 // KnownAs is the address that a peer knows us by, unless there is NAT. For the
 // zero peer it is the gateway's main address. It is zero if there is none.
 func (g *Gateway) KnownAs(peer netip.Addr) netip.Addr {
-	if g.leased() {
+	if g.InRouter() {
+		return g.routerAddress(peer)
+	} else if g.leased() {
 		if source := g.routedSource(peer); source.IsValid() {
 			return source
 		}

@@ -23,11 +23,17 @@ func (g *Gateway) firewall() []iptables.Table {
 		}
 		// The two directions are separate chains, since a packet that a hub
 		// passes from one tunnel to another must satisfy both.
-		add("filter",
-			iptables.Chain{Name: "in", From: []string{"FORWARD", "INPUT"}, First: true, Rules: g.guard(ipv6, inbound)},
-			iptables.Chain{Name: "out", From: []string{"FORWARD", "OUTPUT"}, First: true, Rules: g.guard(ipv6, outbound)},
-			iptables.Chain{Name: "transit", From: []string{"FORWARD"}, First: true, Rules: g.noTransit()})
-		add("raw", iptables.Chain{Name: "spoof", From: []string{"PREROUTING"}, First: true, Rules: g.antiSpoofing(ipv6)})
+		in := iptables.Chain{Name: "in", From: []string{"FORWARD", "INPUT"}, First: true, Rules: g.guard(ipv6, inbound)}
+		out := iptables.Chain{Name: "out", From: []string{"FORWARD", "OUTPUT"}, First: true, Rules: g.guard(ipv6, outbound)}
+		spoof := iptables.Chain{Name: "spoof", From: []string{"PREROUTING"}, First: true, Rules: g.antiSpoofing(ipv6)}
+		if g.InRouter() {
+			// The L3 agent accepts nothing in these tables, so last place is as good as first.
+			add("mangle", yielding(in), yielding(out), yielding(g.scopeChain(ipv6)))
+			add("raw", yielding(spoof))
+			continue
+		}
+		add("filter", in, out, iptables.Chain{Name: "transit", From: []string{"FORWARD"}, First: true, Rules: g.noTransit()})
+		add("raw", spoof)
 		add("nat", iptables.Chain{Name: "nat", From: []string{"POSTROUTING"}, First: true, Rules: g.nat(ipv6)})
 	}
 	return tables

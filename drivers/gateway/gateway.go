@@ -6,6 +6,8 @@
 //     absent. So the firewall comes before any port, goes after the last, and
 //     does not depend on the daemon, on a name server or on admin_state_up.
 //   - A peer prefix such as 0.0.0.0/0 also covers the LAN and the peer itself.
+//   - The L3 agent puts its own rules ahead of all others in a router's chains,
+//     and edits those chains by rule number.
 //   - ESP makes packets larger, and the ICMP that says so is often lost.
 package gateway
 
@@ -37,6 +39,7 @@ type Dataplane struct {
 // Gateway is a VPN and the facts about its namespace.
 type Gateway struct {
 	model.VPN
+	Role
 	Scope engine.Scope
 
 	host      network.Host
@@ -44,15 +47,19 @@ type Gateway struct {
 	facts     facts
 }
 
-// New reads the facts about a VPN's namespace.
-func New(host network.Host, vpn model.VPN, dataplane Dataplane) (*Gateway, error) {
-	g := &Gateway{VPN: vpn, Scope: host.Scope(model.VPNScope(vpn.Name)), host: host, dataplane: dataplane}
+// New reads the facts about the namespace of a VPN that has been through [Locate].
+func New(ctx context.Context, host network.Host, vpn model.VPN, role Role, dataplane Dataplane) (*Gateway, error) {
+	g := &Gateway{VPN: vpn, Role: role, Scope: host.Scope(model.VPNScope(vpn.Name)), host: host, dataplane: dataplane}
 	var err error
 	if !g.leased() {
 		g.facts, err = declaredFacts(vpn)
 		return g, err
 	}
 	g.facts, err = observedFacts(vpn.Netns(), dataplane.TUN)
+	if err == nil && vpn.InRouter() {
+		g.facts.outer = vpn.RouterAddresses
+		g.facts.scopedPorts, err = readScopedPorts(ctx, vpn.Netns())
+	}
 	if errors.Is(err, netns.ErrMissing) {
 		_, declared := host.Namespaces[vpn.Namespace]
 		g.facts, err = facts{missing: !declared, mtu: ethernetMTU}, nil
@@ -66,6 +73,9 @@ func (g *Gateway) leased() bool { return g.Namespace != "" }
 // Compile adds the gateway to d, and returns what must be in place before a
 // connection is loaded.
 func (g *Gateway) Compile(ctx context.Context, d *engine.Desired) (ready []engine.Dep) {
+	if g.InRouter() {
+		return g.compileInRouter(d)
+	}
 	switch ns := g.Netns(); {
 	case !g.leased():
 		d.Add(namespace.Namespace{Name: ns})
@@ -75,13 +85,7 @@ func (g *Gateway) Compile(ctx context.Context, d *engine.Desired) (ready []engin
 	default:
 		d.Add(namespace.Lease{Netns: ns, From: g.predecessor()})
 	}
-	d.Add(file.DirectoryOf(g.Scope.Instance, g.Scope.Name), namespace.Needs(g.Netns())...)
-
-	var guards []engine.Dep
-	for _, table := range g.firewall() {
-		d.Add(table)
-		guards = append(guards, engine.After(table.Key()))
-	}
+	guards := g.compileGuards(d)
 	for _, setting := range g.forwarding() {
 		d.Add(setting, guards...)
 	}
@@ -92,6 +96,16 @@ func (g *Gateway) Compile(ctx context.Context, d *engine.Desired) (ready []engin
 	}
 	g.host.Wire(ctx, d, wiring)
 	return slices.Concat(guards, network.AfterAddresses(g.Netns(), g.External), g.compileRouting(d, guards))
+}
+
+// compileGuards adds the scope's directory and its firewall, and returns what waits for the latter.
+func (g *Gateway) compileGuards(d *engine.Desired) (guards []engine.Dep) {
+	d.Add(file.DirectoryOf(g.Scope.Instance, g.Scope.Name), namespace.Needs(g.Netns())...)
+	for _, table := range g.firewall() {
+		d.Add(table)
+		guards = append(guards, engine.After(table.Key()))
+	}
+	return guards
 }
 
 // predecessor is the departing scope whose lease the gateway takes over, as

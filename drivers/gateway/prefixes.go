@@ -17,7 +17,8 @@ type flow struct {
 	conn model.Connection
 }
 
-// flows lists the pairs of every connection of one family, disabled ones too.
+// flows lists the pairs of every connection of one family, disabled ones too,
+// and then those that are barred.
 func (g *Gateway) flows(ipv6 bool) []flow {
 	var flows []flow
 	for _, conn := range g.Connections {
@@ -25,6 +26,11 @@ func (g *Gateway) flows(ipv6 bool) []flow {
 			if pair.Peer.Addr().Is6() == ipv6 {
 				flows = append(flows, flow{pair, conn})
 			}
+		}
+	}
+	for _, pair := range g.Barred {
+		if pair.Peer.Addr().Is6() == ipv6 {
+			flows = append(flows, flow{Pair: pair})
 		}
 	}
 	return flows
@@ -36,6 +42,9 @@ func (g *Gateway) localPrefixes() []netip.Prefix {
 	var local []netip.Prefix
 	for _, conn := range g.Connections {
 		local = append(local, conn.LocalCIDRs...)
+	}
+	for _, pair := range g.Barred {
+		local = append(local, pair.Local)
 	}
 	for _, port := range g.Internal {
 		for _, prefix := range port.Addresses {

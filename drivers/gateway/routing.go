@@ -78,6 +78,8 @@ func (g *Gateway) routeNeeds(r route.Route) []engine.Dep {
 	var deps []engine.Dep
 	if g.dataplane.TUN != "" {
 		deps = append(deps, engine.On(g.dataplane.Daemon))
+	} else if g.InRouter() { // They could divert the IKE of a stock daemon that has not been adopted.
+		deps = append(deps, engine.After(g.dataplane.Daemon))
 	}
 	for _, port := range append(slices.Clip(g.Internal), g.External) {
 		for _, prefix := range port.Addresses {
@@ -90,8 +92,8 @@ func (g *Gateway) routeNeeds(r route.Route) []engine.Dep {
 }
 
 // rules sends all traffic through the table, unless a peer prefix is so wide
-// that it would take the namespace's other traffic along. Then only what comes
-// from a local prefix goes there.
+// that it would take the namespace's other traffic along, or the namespace is a
+// router with other subnets. Then only what comes from a local prefix goes there.
 func (g *Gateway) rules(ipv6 bool, flows []flow) []rule.Rule {
 	if len(flows) == 0 {
 		return nil
@@ -103,7 +105,7 @@ func (g *Gateway) rules(ipv6 bool, flows []flow) []rule.Rule {
 	}
 	wide := len(g.enclaves(ipv6)) > 0 || slices.ContainsFunc(g.facts.outer, covered) ||
 		slices.ContainsFunc(g.Connections, func(c model.Connection) bool { return covered(c.Peer.Addr) })
-	if !wide {
+	if !wide && !g.InRouter() {
 		return []rule.Rule{lookup}
 	}
 	for _, f := range flows {

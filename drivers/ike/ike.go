@@ -100,6 +100,10 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 	if b == nil {
 		return nil, engine.Invalid.Errorf("there is no back end named %s", vpn.Backend)
 	}
+	vpn, role, err := gateway.Locate(vpn)
+	if err != nil {
+		return nil, err
+	}
 	kernel, err := dr.kernel()
 	if err != nil {
 		return nil, err
@@ -109,13 +113,17 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 		return nil, err
 	}
 	dataplane.Daemon = process.Key(vpn.Netns(), b.Process().Name)
-	g, err := gateway.New(host, vpn, dataplane)
+	g, err := gateway.New(ctx, host, vpn, role, dataplane)
 	if err != nil {
 		return nil, err
 	}
 
 	d := &engine.Desired{}
 	ready := g.Compile(ctx, d)
+	if role.Standby != "" {
+		dr.Forget(g.Scope.Name) // No back-off delays a takeover.
+		return d, nil
+	}
 	for _, refused := range vpn.Refused {
 		d.Hold(declaredKey(vpn.Netns(), refused.Name), engine.Invalid.Errorf("%s", refused.Reason))
 	}

@@ -2,6 +2,7 @@ package ike
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ type Outline struct {
 	Backend     model.Backend                     `json:"backend,omitempty"`
 	Namespace   string                            `json:"namespace"`
 	Connections map[string]model.ConnectionStatus `json:"connections"`
+	// Router and RouterAddresses are those of a gateway in an L3 agent's router.
+	Router          string       `json:"router,omitempty"`
+	RouterAddresses []netip.Addr `json:"router_addresses,omitempty"`
 }
 
 // OutlineOf describes a VPN after a pass that ended with these problems. It
@@ -25,22 +29,27 @@ func OutlineOf(vpn model.VPN, problems []engine.Problem) (Outline, []engine.Prob
 		Label: vpn.Label, Backend: vpn.Backend, Namespace: cmp.Or(vpn.Netns(), model.HostNamespace),
 		Connections: map[string]model.ConnectionStatus{},
 	}
+	if vpn.InRouter() {
+		o.Router, o.RouterAddresses = vpn.Name, vpn.RouterAddresses
+	}
+	about := func(name string) func(engine.Problem) bool {
+		return func(p engine.Problem) bool { return p.Key == declaredKey(p.Key.Netns, name) }
+	}
 	problems = slices.Clone(problems)
 	for _, refused := range vpn.Refused {
 		o.Connections[refused.Name] = model.ConnectionStatus{
 			Label: refused.Label, Status: model.Error, Cause: model.CauseRefused, Reason: refused.Reason, Peer: refused.Peer,
 		}
-		problems = slices.DeleteFunc(problems, func(p engine.Problem) bool { return p.Key == declaredKey(vpn.Netns(), refused.Name) })
+		problems = slices.DeleteFunc(problems, about(refused.Name))
 	}
 	for _, conn := range vpn.Connections {
 		status := model.ConnectionStatus{Label: conn.Label, Status: model.Down, Peer: conn.Peer.String()}
-		key := declaredKey(vpn.Netns(), conn.Name)
-		if i := slices.IndexFunc(problems, func(p engine.Problem) bool { return p.Key == key }); i >= 0 {
+		if i := slices.IndexFunc(problems, about(conn.Name)); i >= 0 {
 			status.Status, status.Cause = model.Error, model.CauseUnresolved
 			if problems[i].Type == engine.Invalid {
 				status.Cause = model.CauseRefused
 			}
-			status.Reason = strings.TrimPrefix(problems[i].Message, key.String()+": ")
+			status.Reason = strings.TrimPrefix(problems[i].Message, problems[i].Key.String()+": ")
 			problems = slices.Delete(problems, i, i+1)
 		} else if !conn.AdminStateUp {
 			status.Cause, status.Reason = model.CauseDisabled, "disabled: admin_state_up is false"

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/plumbline/plumbline/drivers/gateway"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
@@ -24,6 +25,9 @@ func (dr *Driver) Status(ctx context.Context, sv *process.Supervisor, s engine.S
 	for name, conn := range o.Connections {
 		status.Connections[name] = conn
 	}
+	if o.Router != "" && standsBy(o, &status) {
+		return status
+	}
 	fallback := Verdict{model.CauseNotLoaded, "it is not loaded in " + b.Process().Name + "; reconcile loads it"}
 	if err := inquire(ctx, b, sv, s, &status); err != nil {
 		status.Status, status.Reason = model.Down, err.Error()
@@ -36,6 +40,23 @@ func (dr *Driver) Status(ctx context.Context, sv *process.Supervisor, s engine.S
 		}
 	}
 	return status
+}
+
+// standsBy fills in the status of a gateway in a router that is not known to have
+// its address here. It looks afresh, since that may have left after the last pass.
+func standsBy(o Outline, status *model.VPNStatus) bool {
+	vpn, role, err := gateway.Locate(model.VPN{Name: o.Router, Namespace: o.Namespace, RouterAddresses: o.RouterAddresses})
+	if err != nil {
+		role.Standby = "whether this host has the router's address is unknown: " + err.Error()
+	}
+	if status.Namespace = vpn.Namespace; role.Standby == "" {
+		return false
+	}
+	status.Status, status.Reason = model.Standby, role.Standby
+	for name, conn := range status.Connections {
+		status.Connections[name] = model.ConnectionStatus{Label: conn.Label, Peer: conn.Peer, Status: model.Standby, Cause: model.CauseStandby}
+	}
+	return true
 }
 
 // serving is the back end whose daemon was last started for a gateway, or else

@@ -15,6 +15,7 @@ import (
 	"github.com/plumbline/plumbline/resources/iptables"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/namespace"
+	"github.com/plumbline/plumbline/resources/nftables"
 	"github.com/plumbline/plumbline/resources/ovsport"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/resources/route"
@@ -54,7 +55,7 @@ func (a *Agent) Close() { a.switches.Close() }
 func (a *Agent) kinds() []engine.Kind {
 	return []engine.Kind{
 		namespace.Kind(), namespace.LeaseKind(), file.DirectoryKind(),
-		iptables.Kind(), sysctl.Kind(),
+		iptables.Kind(), nftables.Kind(), sysctl.Kind(),
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
 		file.Kind(), a.supervisor.Kind(),
 		route.Kind(), rule.Kind(), a.ike.Kind(),

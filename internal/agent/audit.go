@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plumbline/plumbline/drivers/gateway"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/wait"
@@ -52,7 +53,11 @@ func (a *Agent) audit(ctx context.Context, auditor Auditor, intent model.Intent,
 	gateways := map[string]model.VPNStatus{}
 	for _, vpn := range intent.VPNs {
 		scope := model.VPNScope(vpn.Name)
-		if !slices.Contains(foreign, vpn.Netns()) {
+		vpn, role, err := gateway.Locate(vpn)
+		if unknown(scope, err); err != nil || role.Standby != "" {
+			continue
+		}
+		if stock := slices.Contains(foreign, vpn.Netns()) || vpn.InRouter() && namespace.Lessee(a.instance, vpn.Netns()) == ""; !stock {
 			gateways[vpn.Name] = a.vpnStatus(ctx, scope)
 		} else if status, err := stockStatus(ctx, vpn, filepath.Join(stockDir, vpn.Name)); err == nil {
 			gateways[vpn.Name] = status

@@ -28,10 +28,10 @@ type hints struct {
 
 // users says which scopes use what, by the acting intent.
 type users struct {
-	ofNamespace map[string][]string
-	ofInterface map[string][]string // a bridge, a bridge's port or a macvlan's parent
-	ofSwitch    []string            // those that may have a port on Open vSwitch
-	namespaceOf map[string]string
+	ofNamespace  map[string][]string
+	ofInterface  map[string][]string // a bridge, a bridge's port or a macvlan's parent
+	ofSwitch     []string            // those that may have a port on Open vSwitch
+	namespacesOf map[string][]string
 }
 
 func startHints(ctx context.Context, d *daemon) (*hints, error) {
@@ -58,7 +58,7 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 }
 
 func (h *hints) index(intent model.Intent) {
-	u := &users{ofNamespace: map[string][]string{}, ofInterface: map[string][]string{}, namespaceOf: map[string]string{}}
+	u := &users{ofNamespace: map[string][]string{}, ofInterface: map[string][]string{}, namespacesOf: map[string][]string{}}
 	declared := map[string]bool{"": true}
 	for _, bridge := range intent.Bridges {
 		declared[bridge.Name] = true
@@ -66,8 +66,11 @@ func (h *hints) index(intent model.Intent) {
 			u.ofInterface[name] = append(u.ofInterface[name], model.HostScope)
 		}
 	}
-	add := func(scope, netns string, ports ...model.Port) {
-		u.ofNamespace[netns], u.namespaceOf[scope] = append(u.ofNamespace[netns], scope), netns
+	add := func(scope string, namespaces []string, ports ...model.Port) {
+		u.namespacesOf[scope] = namespaces
+		for _, netns := range namespaces {
+			u.ofNamespace[netns] = append(u.ofNamespace[netns], scope)
+		}
 		for _, port := range ports {
 			parent := port.Bridge + port.Macvlan
 			u.ofInterface[parent] = append(u.ofInterface[parent], scope)
@@ -77,10 +80,10 @@ func (h *hints) index(intent model.Intent) {
 		}
 	}
 	for _, ns := range intent.Namespaces {
-		add(model.NamespaceScope(ns.Name), ns.Name, ns.Ports...)
+		add(model.NamespaceScope(ns.Name), []string{ns.Name}, ns.Ports...)
 	}
 	for _, vpn := range intent.VPNs {
-		add(model.VPNScope(vpn.Name), vpn.Netns(), append([]model.Port{vpn.External}, vpn.Internal...)...)
+		add(model.VPNScope(vpn.Name), vpn.Namespaces(), append([]model.Port{vpn.External}, vpn.Internal...)...)
 	}
 	for name := range h.users.Swap(u).ofNamespace {
 		if u.ofNamespace[name] == nil {
@@ -92,7 +95,7 @@ func (h *hints) index(intent model.Intent) {
 // follow listens to what a pass has found or made. Where it was not listening
 // before, the scope gets one more pass for what it may have missed.
 func (h *hints) follow(r engine.Result) {
-	if name, declared := h.users.Load().namespaceOf[r.Scope]; declared {
+	for _, name := range h.users.Load().namespacesOf[r.Scope] {
 		if unheard, err := h.network.Follow(name); err != nil {
 			h.log.Warn("only a resync will notice drift", "scope", r.Scope, "error", err)
 		} else if unheard {

@@ -150,7 +150,7 @@ func (m *metrics) collectHealth(out samples, daemon DaemonStatus) {
 				out.add("plumbline_connection_"+metric, help, value, append([]string{"vpn", name, "connection", connection}, labels...)...)
 			}
 			add("up", "Whether the connection has a child SA.", number(status.Status == model.Active))
-			add("enabled", "Whether the connection is meant to be up.", number(status.Cause != model.CauseDisabled))
+			add("enabled", "Whether the connection is meant to be up.", number(status.Cause != model.CauseDisabled && status.Cause != model.CauseStandby))
 			const bytesHelp = "Bytes through the connection, summed over its SAs as far as scrapes saw them."
 			add("bytes_total", bytesHelp, float64(traffic[id].in), "direction", "in")
 			add("bytes_total", bytesHelp, float64(traffic[id].out), "direction", "out")

@@ -44,7 +44,7 @@ func (s Status) Well() bool {
 				return false
 			}
 		}
-		if vpn.Status != model.Active {
+		if vpn.Status != model.Active && vpn.Status != model.Standby {
 			return false
 		}
 	}
@@ -138,7 +138,7 @@ func put[V any](mu *sync.Mutex, byName map[string]V, instance, name string, valu
 func (a *Agent) vpnStatus(ctx context.Context, scope string) model.VPNStatus {
 	n := a.readNote(scope)
 	status := a.ike.Status(ctx, a.supervisor, a.scope(scope), n.VPN)
-	if len(n.Problems) > 0 {
+	if len(n.Problems) > 0 && status.Status != model.Standby {
 		status.Status, status.Reason = model.Error, n.Problems[0].Message
 	}
 	return status

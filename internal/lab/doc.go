@@ -51,8 +51,8 @@
 //		on the host lab; ovn-nbctl and ovn-sbctl need no flags. See [StartOVN].
 //	neutron load
 //		Copies the recordings of a real Neutron into neutron/, and makes their routers
-//		and ports in OVN. $CONNECTION_NAME is an id; so are $SERVICE_NAME and that
-//		service's $ROUTER_NAME, whose gateway is at $ADDRESS_NAME.
+//		and ports in OVN, if that runs. $CONNECTION_NAME is an id; so are $SERVICE_NAME
+//		and that service's $ROUTER_NAME, whose gateway is at $ADDRESS_NAME.
 //	rabbitmq start | stop, mariadb start | stop
 //		The database has the recorded tables, and the account reader:db-password.
 //	neutron serve | stop, neutron send MESSAGE ROUTER [TIMES]

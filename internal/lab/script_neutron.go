@@ -73,7 +73,7 @@ func (s *session) mariaDB(args []string) {
 }
 
 // loadRecordings copies them for the script to edit, names their ids, and gives
-// OVN the routers and VPN ports that the server had made.
+// OVN, if it runs, the routers and VPN ports that the server had made.
 func (s *session) loadRecordings() {
 	r := &replay{t: s, url: "amqp://127.0.0.1", dir: s.script.MkAbs("neutron")}
 	s.cloud.replay = r
@@ -85,7 +85,9 @@ func (s *session) loadRecordings() {
 	name := func(prefix string, rec record, key string) {
 		s.script.Setenv(prefix+strings.ToUpper(regexp.MustCompile(`\W+`).ReplaceAllString(rec.text("name"), "_")), rec.text(key))
 	}
-	Sh(s, "ovn-nbctl ls-add public")
+	if s.ovn != nil {
+		Sh(s, "ovn-nbctl ls-add public")
+	}
 	plugged := map[string]bool{}
 	for _, service := range services {
 		name("SERVICE_", service, "id")
@@ -94,7 +96,7 @@ func (s *session) loadRecordings() {
 		for _, conn := range service.connections() {
 			name("CONNECTION_", conn, "id")
 		}
-		if router := service.text("router_id"); !plugged[router] {
+		if router := service.text("router_id"); s.ovn != nil && !plugged[router] {
 			plugged[router] = true
 			s.plugRouter(router)
 		}

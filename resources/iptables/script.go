@@ -73,12 +73,14 @@ func (h holding) rewrite(want Table, printed map[string]string) (s *script, pinn
 
 // rewriteJumps replaces all our jumps in one chain if any is wrong.
 func (h holding) rewriteJumps(s *script, from string, want Table) {
-	var first, others []string
+	var first, last, others []string
 	for _, c := range want.Chains {
 		switch {
 		case !slices.Contains(c.From, from):
 		case c.First:
 			first = append(first, h.jump(c))
+		case c.Last:
+			last = append(last, h.jump(c))
 		default:
 			others = append(others, h.jump(c))
 		}
@@ -87,13 +89,16 @@ func (h holding) rewriteJumps(s *script, from string, want Table) {
 		_, found := h.overtaker(from, jump)
 		return found
 	})
-	wanted := slices.Concat(first, others)
+	wanted := slices.Concat(first, last, others)
 	slices.Sort(wanted)
 	if !overtaken && slices.Equal(wanted, slices.Sorted(slices.Values(h.jumps[from]))) {
 		return
 	}
 	for _, text := range h.jumps[from] {
 		s.add("-D %s %s", from, text)
+	}
+	for _, jump := range last {
+		s.add("-A %s %s", from, jump)
 	}
 	for _, jump := range slices.Backward(others) {
 		s.add("-I %s %d %s", from, h.top(from), jump)

@@ -38,6 +38,7 @@ type Chain struct {
 	Name  string   // at most 14 bytes, and unique in the table: "in", "INPUT"
 	From  []string // the built-in chains that jump to it
 	First bool     // no foreign rule that could accept a packet may precede the jumps
+	Last  bool     // the jumps are added at the end, which renumbers no foreign rule; they are not kept there
 	Rules []string // each is the text after "-A CHAIN"
 }
 

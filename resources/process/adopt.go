@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ type predecessor struct {
 // findPredecessor returns nil if there is none. The stock agent's processes are
 // known by their names, and by the router's own directory that they have on /etc.
 func findPredecessor(name string, id netns.ID) (*predecessor, error) {
-	router := stock.Router(name)
+	router := cmp.Or(stock.Router(name), stock.L3Router(name))
 	if router == "" {
 		return nil, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/resources/internal/stock"
 	"github.com/plumbline/plumbline/resources/iptables"
 	"github.com/plumbline/plumbline/resources/namespace"
 )
@@ -20,9 +21,10 @@ const stockTable = 220
 
 // sweepPredecessor removes what the stock agent's daemon leaves if it is killed.
 // That may have been long ago, or just before a crash of ours, so it is done
-// before each start in an adopted namespace.
+// before each start in an adopted namespace, and in an L3 agent's while adopting.
 func sweepPredecessor(ctx context.Context, s engine.Scope, name string) error {
-	if adopted, err := namespace.Adopted(s, name); err != nil || !adopted {
+	inRouter := s.Adopts() && stock.L3Router(name) != ""
+	if adopted, err := namespace.Adopted(s, name); err != nil || !adopted && !inRouter {
 		return err
 	}
 	err := netns.Netlink(name, func(h *netlink.Handle) error {

@@ -8,6 +8,8 @@ const (
 	Active State = "ACTIVE" // a VPN's daemon answers; a connection has a child SA
 	Down   State = "DOWN"
 	Error  State = "ERROR" // it could not be set up as declared
+	// Standby is ours alone: this host does not have the router's address, and so has nothing to report.
+	Standby State = "STANDBY"
 )
 
 // VPNStatus is how a gateway is doing now.
@@ -40,7 +42,9 @@ type ConnectionStatus struct {
 }
 
 // Well reports whether the connection is doing all that was asked of it.
-func (c ConnectionStatus) Well() bool { return c.Cause == "" || c.Cause == CauseDisabled }
+func (c ConnectionStatus) Well() bool {
+	return c.Cause == "" || c.Cause == CauseDisabled || c.Cause == CauseStandby
+}
 
 // IKESA is an established IKE SA.
 type IKESA struct {
@@ -71,6 +75,7 @@ type Cause string
 // The causes.
 const (
 	CauseDisabled        Cause = "disabled"
+	CauseStandby         Cause = "standby"
 	CauseNotLoaded       Cause = "not_loaded"
 	CauseRefused         Cause = "unsupported"
 	CauseUnresolved      Cause = "name_not_resolved"

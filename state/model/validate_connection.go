@@ -39,6 +39,15 @@ func checkConnection(f *field, connection Connection) {
 	}
 }
 
+// SoundPairs is [Connection.Pairs], or nil if the prefixes break a rule.
+func (c Connection) SoundPairs() []Pair {
+	f := &field{checker: &checker{}}
+	if checkPrefixes(f, c); len(f.violations) > 0 {
+		return nil
+	}
+	return c.Pairs()
+}
+
 func checkPrefixes(f *field, connection Connection) {
 	localField, peerField := f.at("local_cidrs"), f.at("peer_cidrs")
 	localSound := checkPrefixList(localField, connection.LocalCIDRs, connection.IPsec.Transport)

@@ -46,18 +46,23 @@ func checkOwnNamespace(f *field, vpn VPN) {
 	if slices.ContainsFunc(vpn.External.Addresses, func(address netip.Prefix) bool { return !isUnicast(address.Addr()) }) {
 		return
 	}
-	own, families := seen[netip.Addr]{}, seen[int]{}
+	var own []netip.Addr
 	for _, address := range vpn.External.Addresses {
-		own[address.Addr()], families[address.Addr().BitLen()] = true, true
+		own = append(own, address.Addr())
 	}
+	checkPeersAreReachable(f, vpn, own, "the external port")
+}
+
+// checkPeersAreReachable is given the gateway's addresses, and what has them.
+func checkPeersAreReachable(f *field, vpn VPN, own []netip.Addr, holder string) {
 	for _, connection := range vpn.Connections {
 		at := f.at("connections").at(connection.Name).at("peer_address")
 		switch peer := connection.Peer.Addr; {
 		case !isUnicast(peer):
-		case own[peer]:
+		case slices.Contains(own, peer):
 			at.refuse("%q is this gateway's own address", peer)
-		case !families[peer.BitLen()]:
-			at.refuse("%q is %s, but the external port has no %[2]s address", peer, familyName(peer))
+		case !slices.ContainsFunc(own, func(addr netip.Addr) bool { return addr.BitLen() == peer.BitLen() }):
+			at.refuse("%q is %s, but %s has no %[2]s address", peer, familyName(peer), holder)
 		}
 	}
 }
@@ -73,6 +78,9 @@ func checkExistingNamespace(f *field, vpn VPN) {
 	}
 	if vpn.Masquerade {
 		f.at("masquerade").refuse(cause)
+	}
+	if vpn.InRouter() {
+		checkPeersAreReachable(f, vpn, vpn.RouterAddresses, "the VPN service")
 	}
 	checkRoutesAlone(f.at("routes"), vpn.Routes)
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/plumbline/plumbline/internal/secret"
@@ -22,6 +23,22 @@ const (
 // GatewayPrefix begins the name of a gateway's own namespace.
 const GatewayPrefix = "qvpn-"
 
+// These begin the names of the L3 agent's namespaces. Only a distributed router has the second.
+const (
+	RouterPrefix = "qrouter-"
+	SNATPrefix   = "snat-"
+)
+
+// RouterOf returns the router that one of the L3 agent's namespaces is named for, if it is one.
+func RouterOf(netns string) string {
+	for _, prefix := range []string{RouterPrefix, SNATPrefix} {
+		if router, is := strings.CutPrefix(netns, prefix); is {
+			return router
+		}
+	}
+	return ""
+}
+
 // VPN is one gateway and its site-to-site connections.
 type VPN struct {
 	Name    string
@@ -29,7 +46,11 @@ type VPN struct {
 	Backend Backend // empty: [StrongSwan]
 	// Namespace is empty for a gateway in a namespace of its own. Otherwise it
 	// is [HostNamespace] or names an existing one, and there are no ports.
-	Namespace  string
+	Namespace string
+	// RouterAddresses is set for a gateway inside the L3 agent's router whose id is
+	// Name. It runs only where one of them is, in one of [VPN.Namespaces].
+	RouterAddresses []netip.Addr
+
 	External   Port
 	Internal   []Port
 	Routes     []Route
@@ -38,6 +59,8 @@ type VPN struct {
 	TunnelsOnly bool
 	Connections []Connection
 	Refused     []Refusal
+	// Barred pairs have no connection that can be built. They are guarded as a disabled one's are.
+	Barred []Pair
 }
 
 // Refusal is a connection that its source holds but that cannot be built, where
@@ -57,6 +80,17 @@ func (v VPN) Netns() string {
 		return ""
 	}
 	return v.Namespace
+}
+
+// InRouter reports whether the gateway lives in a router of the L3 agent.
+func (v VPN) InRouter() bool { return len(v.RouterAddresses) > 0 }
+
+// Namespaces lists where the gateway may have to be, the likelier first.
+func (v VPN) Namespaces() []string {
+	if v.InRouter() {
+		return []string{SNATPrefix + v.Name, RouterPrefix + v.Name}
+	}
+	return []string{v.Netns()}
 }
 
 // Connection is Neutron's IPsec site connection.

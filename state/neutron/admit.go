@@ -26,7 +26,7 @@ func addServices(vpn *model.VPN, services []service, lenient bool) {
 			labels = append(labels, s.Name)
 		}
 		for _, record := range s.Connections {
-			conn, err := connectionOf(record)
+			conn, err := connectionOf(record, vpn.InRouter())
 			conn.AdminStateUp, conn.Lenient = record.AdminStateUp && s.AdminStateUp, lenient
 			if err = cmp.Or(err, fits(*vpn, conn)); err != nil {
 				refuse(vpn, conn, err)
@@ -45,6 +45,7 @@ func addServices(vpn *model.VPN, services []service, lenient bool) {
 	} else {
 		admitBySeniority(vpn, candidates, conns)
 	}
+	slices.SortFunc(vpn.Barred, func(a, b model.Pair) int { return cmp.Or(a.Local.Compare(b.Local), a.Peer.Compare(b.Peer)) })
 	slices.SortFunc(vpn.Refused, func(a, b model.Refusal) int { return cmp.Compare(a.Name, b.Name) })
 }
 
@@ -78,6 +79,9 @@ func fits(vpn model.VPN, more ...model.Connection) error {
 }
 
 func refuse(vpn *model.VPN, conn model.Connection, why error) {
+	if vpn.InRouter() { // It would send that traffic out like any other.
+		vpn.Barred = append(vpn.Barred, conn.SoundPairs()...)
+	}
 	if conn.AdminStateUp {
 		vpn.Refused = append(vpn.Refused, model.Refusal{Name: conn.Name, Label: conn.Label, Peer: conn.Peer.String(), Reason: why.Error()})
 	}

@@ -14,7 +14,7 @@ import (
 // connectionOf reads a connection as the stock agent's daemon would take it:
 // what that ignores or puts right is no reason to refuse it. After an error the
 // connection still has its names and peer.
-func connectionOf(record connection) (model.Connection, error) {
+func connectionOf(record connection, carriesIPv6 bool) (model.Connection, error) {
 	conn := model.Connection{
 		Name: record.ID, Label: record.Name, PSK: record.PSK, MTU: record.MTU,
 		PeerID: record.PeerID, LocalID: cmp.Or(record.LocalID, record.ExternalIP),
@@ -28,8 +28,8 @@ func connectionOf(record connection) (model.Connection, error) {
 	conn.DPD = dpdOf(record, conn.ResponseOnly)
 
 	var errs [4]error
-	conn.LocalCIDRs, errs[0] = prefixesOf("local_cidrs", record.LocalCIDRs)
-	conn.PeerCIDRs, errs[1] = prefixesOf("peer_cidrs", record.PeerCIDRs)
+	conn.LocalCIDRs, errs[0] = prefixesOf("local_cidrs", record.LocalCIDRs, carriesIPv6)
+	conn.PeerCIDRs, errs[1] = prefixesOf("peer_cidrs", record.PeerCIDRs, carriesIPv6)
 	conn.IKE, errs[2] = record.IKEPolicy.model()
 	conn.IPsec, errs[3] = record.IPsecPolicy.model()
 
@@ -42,13 +42,13 @@ func connectionOf(record connection) (model.Connection, error) {
 	return conn, cmp.Or(errs[:]...)
 }
 
-func prefixesOf(field string, texts []string) ([]netip.Prefix, error) {
+func prefixesOf(field string, texts []string, carriesIPv6 bool) ([]netip.Prefix, error) {
 	var prefixes []netip.Prefix
 	for _, text := range texts {
 		prefix, err := netip.ParsePrefix(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %q is not a prefix", field, text)
-		} else if prefix.Addr().Is6() {
+		} else if prefix.Addr().Is6() && !carriesIPv6 {
 			return nil, fmt.Errorf("%s: %s is IPv6, and Neutron joins the gateway to its router by IPv4 only", field, prefix)
 		}
 		prefixes = append(prefixes, prefix.Masked())

@@ -25,8 +25,9 @@ const (
 // database is Neutron's own database, read as its RPC server would read it.
 type database struct {
 	// agentID is whose routers are fetched. Bindings name an OVN VPN agent by
-	// an id that no table relates to a host.
+	// an id that no table relates to a host. For an L3 agent it is the host's name.
 	agentID string
+	l3      bool
 
 	pool *sql.DB
 	name string // for errors
@@ -40,8 +41,6 @@ func openDatabase(s Settings) (*database, error) {
 		return nil, d.Unusable
 	case d.Address == "":
 		return nil, fmt.Errorf("%s is not set", optConnection.Key)
-	case s.L3:
-		return nil, fmt.Errorf("%s names a driver of the L3 agent, and the database is read only for OVN's", optDeviceDriver.Key)
 	}
 	c := mysql.NewConfig()
 	c.Net, c.Addr, c.DBName, c.User, c.Passwd = d.Network, d.Address, d.Name, d.User, d.Password.Reveal()
@@ -67,7 +66,7 @@ func openDatabase(s Settings) (*database, error) {
 	pool := sql.OpenDB(connector)
 	pool.SetMaxIdleConns(1)
 	pool.SetConnMaxLifetime(dbConnectionLifetime)
-	return &database{pool: pool, name: fmt.Sprintf("database %s at %s", d.Name, d.Address)}, nil
+	return &database{l3: s.L3, pool: pool, name: fmt.Sprintf("database %s at %s", d.Name, d.Address)}, nil
 }
 
 func (d *database) Close() error { return d.pool.Close() }

@@ -28,19 +28,30 @@ func (d *database) fetch(ctx context.Context, _ map[string]routerLinks) (cloud, 
 		if err = s.checkSchema(ctx); err != nil {
 			return err
 		}
-		if c.services, err = s.services(ctx); err != nil {
-			return fmt.Errorf("read VPN services: %w", err)
+		if d.l3 {
+			c, err = s.l3Cloud(ctx)
+		} else {
+			c, err = s.ovnCloud(ctx)
 		}
-		if c.links, c.unknown, err = s.links(ctx, c.services); err != nil {
-			return fmt.Errorf("read VPN ports: %w", err)
-		}
-		if c.placements, err = s.placements(ctx); err != nil {
-			return fmt.Errorf("read where routers are placed: %w", err)
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return cloud{}, err
+	}
+	return c, nil
+}
+
+const ovnRouters = `SELECT router_id FROM routervpnagentbindings WHERE vpn_agent_id = ?`
+
+func (s snapshot) ovnCloud(ctx context.Context) (c cloud, err error) {
+	if c.services, err = s.services(ctx, ovnRouters); err != nil {
+		return c, fmt.Errorf("read VPN services: %w", err)
+	}
+	if c.links, c.unknown, err = s.links(ctx, c.services); err != nil {
+		return c, fmt.Errorf("read VPN ports: %w", err)
+	}
+	if c.placements, err = s.placements(ctx); err != nil {
+		return c, fmt.Errorf("read where routers are placed: %w", err)
 	}
 	return c, nil
 }

@@ -2,15 +2,17 @@ package neutron
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 
 	"github.com/plumbline/plumbline/internal/secret"
 )
 
 // agentsConnections leaves out a service without connections, as the server does.
+// It takes the query for the agent's routers.
 const agentsConnections = `
-FROM routervpnagentbindings b
-JOIN vpnservices s ON s.router_id = b.router_id AND b.vpn_agent_id = ?
+FROM (%s) b
+JOIN vpnservices s ON s.router_id = b.router_id
 JOIN ipsec_site_connections c ON c.vpnservice_id = s.id`
 
 const connectionsQuery = `
@@ -44,25 +46,25 @@ ORDER BY 2`
 )
 
 // services is the answer to get_vpn_services_on_host.
-func (s snapshot) services(ctx context.Context) ([]service, error) {
-	local, err := s.prefixes(ctx, localPrefixesQuery)
+func (s snapshot) services(ctx context.Context, routers string) ([]service, error) {
+	local, err := s.prefixes(ctx, fmt.Sprintf(localPrefixesQuery, routers))
 	if err != nil {
 		return nil, err
 	}
-	peer, err := s.prefixes(ctx, peerPrefixesQuery)
+	peer, err := s.prefixes(ctx, fmt.Sprintf(peerPrefixesQuery, routers))
 	if err != nil {
 		return nil, err
 	}
 
 	var (
-		svc         service
-		c           connection
-		v4, v6, psk string
-		ike, ipsec  = &c.IKEPolicy, &c.IPsecPolicy
+		svc        service
+		c          connection
+		psk        string
+		ike, ipsec = &c.IKEPolicy, &c.IPsecPolicy
 	)
 	columns := []any{
 		&svc.ID, &svc.Name, &svc.RouterID, &svc.AdminStateUp, &svc.Status,
-		&v4, &v6,
+		&svc.ExternalV4, &svc.ExternalV6,
 		&c.ID, &c.Name, &c.Status, &c.AdminStateUp, &c.PeerAddress, &c.PeerID, &c.LocalID, &psk,
 		&c.MTU, &c.Initiator, &c.DPDAction, &c.DPDInterval, &c.DPDTimeout,
 		&ike.Cipher, &ike.Hash, &ike.Group, &ike.Lifetime, &ike.Units,
@@ -71,9 +73,9 @@ func (s snapshot) services(ctx context.Context) ([]service, error) {
 		&ipsec.Protocol, &ipsec.Mode,
 	}
 	services := []service{}
-	err = s.each(ctx, connectionsQuery, columns, func() {
+	err = s.each(ctx, fmt.Sprintf(connectionsQuery, routers), columns, func() {
 		c.PSK, c.LocalCIDRs, c.PeerCIDRs = secret.New(psk), local[c.ID], peer[c.ID]
-		c.ExternalIP = ofFamily(c.PeerAddress, v4, v6)
+		c.ExternalIP = ofFamily(c.PeerAddress, svc.ExternalV4, svc.ExternalV6)
 		c.PeerID, c.LocalID = serverIDs(c.PeerID, c.LocalID)
 		if len(services) == 0 || services[len(services)-1].ID != svc.ID {
 			services = append(services, svc)

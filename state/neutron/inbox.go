@@ -22,6 +22,7 @@ type mail struct {
 	ports       bool     // a VPN port has changed in OVN
 	updated     []string // routers that the server has named
 	released    []string // routers that it has taken from this host
+	namespaces  []namespaceEvent
 	statuses    map[string]model.VPNStatus
 }
 

@@ -26,16 +26,26 @@ func intentOf(c cloud, s Settings) model.Intent {
 	intent := model.Intent{OVS: s.OVS, OVSTLS: s.OVSTLS, Unknown: map[string]string{}}
 	byRouter := c.byRouter()
 	for _, router := range slices.Sorted(maps.Keys(byRouter)) {
-		vpn, err := gatewayOf(router, c.links[router], s)
-		if err = cmp.Or(c.unknown[router], err); err != nil {
+		if vpn, err := vpnOf(router, byRouter[router], c, s); err != nil {
 			intent.Unknown[model.VPNScope(router)] = err.Error()
-			continue
+		} else {
+			intent.VPNs = append(intent.VPNs, vpn)
 		}
-		addServices(&vpn, byRouter[router], !s.StrictProposals)
-		vpn.Routes = routesBack(vpn, netip.MustParseAddr(c.links[router].RouterAddress))
-		intent.VPNs = append(intent.VPNs, vpn)
 	}
 	return intent
+}
+
+func vpnOf(router string, services []service, c cloud, s Settings) (model.VPN, error) {
+	if s.L3 {
+		return vpnInRouter(router, services, s)
+	}
+	vpn, err := gatewayOf(router, c.links[router], s)
+	if err = cmp.Or(c.unknown[router], err); err != nil {
+		return vpn, err
+	}
+	addServices(&vpn, services, !s.StrictProposals)
+	vpn.Routes = routesBack(vpn, netip.MustParseAddr(c.links[router].RouterAddress))
+	return vpn, nil
 }
 
 func (c cloud) byRouter() map[string][]service {

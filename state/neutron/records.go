@@ -39,6 +39,8 @@ type service struct {
 	RouterID     string       `json:"router_id"`
 	AdminStateUp bool         `json:"admin_state_up"`
 	Status       string       `json:"status"`
+	ExternalV4   string       `json:"external_v4_ip"`
+	ExternalV6   string       `json:"external_v6_ip"`
 	Connections  []connection `json:"ipsec_site_connections"`
 }
 

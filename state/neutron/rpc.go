@@ -22,14 +22,17 @@ const (
 
 // rpcServer is Neutron's VPN plugin, as its agents reach it.
 type rpcServer struct {
-	client *messaging.Client
-	host   string
+	client   *messaging.Client
+	host     string
+	linkless bool // the gateways have no ports of their own
 }
 
 func (r rpcServer) call(ctx context.Context, method string, args, result any) error {
 	err := r.client.Call(ctx, serverTopic, method, args, result)
 	if errors.Is(err, messaging.ErrNoConsumer) {
 		return fmt.Errorf("nobody consumes %s: Neutron's RPC server is not running, or has no VPN plugin among its service_plugins", serverTopic)
+	} else if remote, raised := errors.AsType[*messaging.RemoteError](err); raised && remote.Class == "AgentNotFoundByTypeHost" {
+		return fmt.Errorf("the server has %w", noL3Agent(r.host))
 	}
 	return err
 }
@@ -40,6 +43,8 @@ func (r rpcServer) fetch(ctx context.Context, known map[string]routerLinks) (clo
 		return cloud{}, err
 	} else if c.services == nil {
 		return cloud{}, errors.New("get_vpn_services_on_host: the answer is not a list")
+	} else if r.linkless {
+		return c, nil
 	}
 
 	var mu sync.Mutex

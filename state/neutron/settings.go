@@ -30,6 +30,9 @@ type Settings struct {
 	IntegrationBridge                    string
 	UseVeth                              bool
 
+	// Rival says where the L3 agent is told to run the VPNs itself, if it is. Only a dry run is possible then.
+	Rival string
+
 	StateDir        string // where the stock agent keeps its gateways
 	StrictProposals bool
 	Debug           bool
@@ -55,7 +58,9 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 	}
 	driver := r.deviceDriver(program)
 	s.Backend, s.L3 = driver.backend, driver.l3
-	if !s.L3 {
+	if s.L3 {
+		s.Rival = r.rival()
+	} else {
 		r.switches(&s)
 	}
 	r.refuse(driver)

@@ -55,9 +55,6 @@ func TestAnUnusableDatabaseIsAFaultOnlyWhenOpened(t *testing.T) {
 	if _, err := openDatabase(Settings{}); fmt.Sprint(err) != "[database] connection is not set" {
 		t.Errorf("with no URL: %v", err)
 	}
-	if _, err := openDatabase(mustSettings(t, l3Program, "[database]\nconnection = mysql://db/n")); !strings.Contains(fmt.Sprint(err), "L3") {
-		t.Errorf("for the L3 flavour: %v", err)
-	}
 }
 
 func FuzzDatabaseURL(f *testing.F) {

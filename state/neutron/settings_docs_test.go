@@ -63,7 +63,11 @@ func TestOptionsDoWhatIsDocumented(t *testing.T) {
 		if slices.Contains([]string{"libreswan", "openswan", "pluto"}, key.Section) {
 			base += "[vpnagent]\nvpn_device_driver = " + driverPackage + "ovn_ipsec.OvnLibreSwanDriver\n"
 		}
-		s, err := settingsFrom(t, ovnProgram, fmt.Sprintf("%s[%s]\n%s = odd=1", base, key.Section, key.Name))
+		value := "odd=1"
+		if key == optExtensions.Key {
+			base, value = base+"[vpnagent]\nvpn_device_driver = "+driverPackage+"strongswan_ipsec.StrongSwanDriver\n", "vpnaas"
+		}
+		s, err := settingsFrom(t, ovnProgram, fmt.Sprintf("%s[%s]\n%s = %s", base, key.Section, key.Name, value))
 		named := err != nil && strings.Contains(err.Error(), key.String())
 		unchanged := err == nil && cmp.Equal(s, mustSettings(t, ovnProgram, base), sameSettings)
 		if !map[string]bool{"Used": !unchanged, "Refused": named, "Not needed": unchanged}[heading] {

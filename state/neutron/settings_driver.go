@@ -53,6 +53,13 @@ func (r *settingsReader) deviceDriver(program string) deviceDriver {
 	return driver
 }
 
+func (r *settingsReader) rival() string {
+	if value, ok := r.value(optExtensions); ok && slices.Contains(value.List(), "vpnaas") {
+		return value.Faultf("the L3 agent runs the VPNs itself: remove vpnaas, and restart it").Error()
+	}
+	return ""
+}
+
 // optionLimit is an option that would change what the stock agent does, and
 // that cannot be honoured beyond its usual values.
 type optionLimit struct {

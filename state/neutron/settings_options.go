@@ -11,6 +11,7 @@ var (
 	optLogFile         = declare(config.DefaultSection, "log_file", "", "logfile")
 	optLogDir          = declare(config.DefaultSection, "log_dir", "", "logdir")
 	optDeviceDriver    = declare("vpnagent", "vpn_device_driver", "")
+	optExtensions      = declare("agent", "extensions", "")
 	optConfigBaseDir   = declare("ipsec", "config_base_dir", "$state_path/ipsec")
 	optStrictProposals = declare("plumbline", "strict_proposals", "false")
 
@@ -56,7 +57,7 @@ func declare(section, name, fallback string, formerNames ...string) config.Optio
 
 func declaredOptions() []config.Option {
 	options := []config.Option{
-		optHost, optStatePath, optUseVeth, optDebug, optLogFile, optLogDir, optDeviceDriver, optConfigBaseDir,
+		optHost, optStatePath, optUseVeth, optDebug, optLogFile, optLogDir, optDeviceDriver, optExtensions, optConfigBaseDir,
 		optStrictProposals, optConnection, optConnectionParameters, optSyncWait, optIntegrationBridge,
 		optTransportURL, optExchange, optCallTimeout, optMaxCallTimeout, optPing,
 	}

@@ -14,12 +14,10 @@ package neutron
 
 import (
 	"context"
+	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/plumbline/plumbline/internal/oslo/messaging"
-	"github.com/plumbline/plumbline/internal/ovn"
-	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -41,21 +39,26 @@ type Source struct {
 	settings Settings
 	options  Options
 	server   server
-	presence *presence
+	flavour  flavour
 	inbox    *inbox
 	close    func()
 
 	// Fetches and reports take turns, so that no old answer overwrites a newer one.
 	cloud    cloud
-	ports    []ovn.VPNPort
 	observed map[string]model.VPNStatus // by router
 }
 
 // Open returns a source that has connected to nothing yet.
 func Open(settings Settings, o Options) (*Source, error) {
+	if settings.Rival != "" && !o.DryRun {
+		return nil, errors.New(settings.Rival)
+	}
 	s := &Source{
 		settings: settings, options: o, inbox: newInbox(), observed: map[string]model.VPNStatus{},
-		presence: &presence{settings: settings, hints: make(chan struct{}, 1)},
+		flavour: &ovnFlavour{presence: presence{settings: settings, hints: make(chan struct{}, 1)}, stale: true},
+	}
+	if settings.L3 {
+		s.flavour = newL3Flavour(settings.Host)
 	}
 	if o.Database {
 		db, err := openDatabase(settings)
@@ -69,16 +72,14 @@ func Open(settings Settings, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.server, s.close = rpcServer{client, settings.Host}, client.Close
+	s.server, s.close = rpcServer{client: client, host: settings.Host, linkless: settings.L3}, client.Close
 	return s, nil
 }
 
 // Close ends the source's connections.
 func (s *Source) Close() {
 	s.close()
-	if s.presence.southbound != nil {
-		s.presence.southbound.Close()
-	}
+	s.flavour.close()
 }
 
 func (s *Source) String() string {
@@ -88,27 +89,14 @@ func (s *Source) String() string {
 	return "Neutron's RPC as host " + s.settings.Host
 }
 
-func (s *Source) openSouthbound(hints *ovn.Hints) (err error) {
-	if s.presence.southbound == nil {
-		s.presence.southbound, err = ovn.NewSouthbound(ovsdb.Remote{Endpoints: s.settings.Southbound, TLS: ovsdb.TLS(s.settings.SouthboundTLS)}, hints)
-	}
-	return err
-}
-
 // Load reads the intent once.
 func (s *Source) Load(ctx context.Context) (model.Intent, error) {
-	err := s.openSouthbound(nil)
-	if err == nil {
-		err = s.presence.establish(ctx, s.options.DryRun)
-	}
-	if err == nil {
-		s.ports, err = s.presence.southbound.VPNPorts(ctx)
-	}
+	err := s.flavour.prepare(ctx, s.options.DryRun)
 	if err == nil {
 		err = s.fetch(ctx, nil)
 	}
 	// The server may not have heard yet of the agent that has just registered.
-	doubtful := !s.options.Database && !s.options.DryRun && len(s.cloud.services) == 0 && slices.ContainsFunc(s.ports, s.wantedHere)
+	doubtful := !s.options.Database && !s.options.DryRun && len(s.cloud.services) == 0 && s.flavour.evidence() == contradicts
 	if err == nil && doubtful && wait.For(ctx, noticedWithin) {
 		err = s.fetch(ctx, nil)
 	}
@@ -117,9 +105,11 @@ func (s *Source) Load(ctx context.Context) (model.Intent, error) {
 
 // fetch replaces the cloud. A router whose links cannot be read again keeps the old ones.
 func (s *Source) fetch(ctx context.Context, known map[string]routerLinks) error {
-	if db, reads := s.server.(*database); reads {
-		chassis, _ := s.presence.state()
-		db.agentID = chassis.AgentID(ovn.VPN.Role)
+	agent, err := s.flavour.agent()
+	if err != nil {
+		return err
+	} else if db, reads := s.server.(*database); reads {
+		db.agentID = agent
 	}
 	next, err := s.server.fetch(ctx, known)
 	if err != nil {
@@ -133,11 +123,6 @@ func (s *Source) fetch(ctx context.Context, known map[string]routerLinks) error 
 	}
 	s.cloud = next
 	return nil
-}
-
-func (s *Source) wantedHere(p ovn.VPNPort) bool {
-	chassis, _ := s.presence.state()
-	return p.Requested == chassis.Hostname || p.Requested == chassis.Name
 }
 
 // ReportsStatus says whether [Source.Report] leads anywhere.

@@ -33,7 +33,7 @@ func (s *Source) sendStatus(ctx context.Context) error {
 	for _, svc := range s.cloud.services {
 		gateway, observed := s.observed[svc.RouterID]
 		truth := truthOf(svc, gateway)
-		if !observed || len(truth.Connections) == 0 {
+		if !observed || gateway.Status == model.Standby || len(truth.Connections) == 0 {
 			continue
 		}
 		for _, conn := range svc.Connections {
@@ -54,6 +54,18 @@ func (s *Source) sendStatus(ctx context.Context) error {
 		return fmt.Errorf("report status: %w", err)
 	}
 	return nil
+}
+
+// forgetStatus has all that is true of a router sent, whatever the server last said.
+func (c cloud) forgetStatus(router string) {
+	for i, svc := range c.services {
+		if svc.RouterID == router {
+			c.services[i].Status = ""
+			for j := range svc.Connections {
+				svc.Connections[j].Status = ""
+			}
+		}
+	}
 }
 
 // remember records what the server now holds. After a failure nobody knows, so

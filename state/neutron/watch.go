@@ -3,7 +3,6 @@ package neutron
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -21,8 +19,6 @@ const (
 	pollEvery    = 3 * time.Second
 	// A gateway's ports cost a call each, and hardly ever change unannounced.
 	linksLast = 15 * time.Minute
-	// The transaction that makes a gateway's ports is over by then.
-	committedWithin = 15 * time.Second
 )
 
 // watch is the state of one [Source.Watch].
@@ -38,7 +34,6 @@ type watch struct {
 
 	linksSince time.Time
 	staleLinks map[string]bool
-	portsStale bool
 	// Until then a notice may come from the queue's backlog; zero until a fetch has succeeded.
 	backlogEnd time.Time
 	released   map[string]bool
@@ -47,25 +42,14 @@ type watch struct {
 
 // Watch delivers the intent now and at each change, keeps the agent alive in
 // OVN and sends status, until ctx ends. A signal on reload forces a fetch. It
-// fails only if the host is misnamed from the start.
+// fails only at its start, as when the host is misnamed.
 func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
-	if err := s.openSouthbound(&ovn.Hints{
-		Presence: func() { nudge(s.presence.hints) },
-		VPNPort:  func(string) { s.inbox.post(func(m *mail) { m.ports = true }) },
-	}); err != nil {
-		return err
-	}
-	if err := s.presence.establish(ctx, false); errors.Is(err, errWrongHost) {
-		return err
-	}
-
 	var running sync.WaitGroup
 	defer running.Wait()
-	// While the agent looked dead, the server sent it nothing.
-	running.Go(func() {
-		s.presence.keep(ctx, func() { s.inbox.post(func(m *mail) { m.refetch, m.ports = true, true }) })
-	})
-	w := &watch{Source: s, deliver: deliver, portsStale: true, staleLinks: map[string]bool{}, released: map[string]bool{}}
+	if err := s.flavour.follow(ctx, s.inbox, &running); err != nil {
+		return err
+	}
+	w := &watch{Source: s, deliver: deliver, staleLinks: map[string]bool{}, released: map[string]bool{}}
 	if rpc, calls := s.server.(rpcServer); calls {
 		running.Go(func() { rpc.serve(ctx, s.inbox) })
 		w.due = time.Now().Add(time.Second) // Connecting asks for the first fetch; this one reports a failure to.
@@ -79,7 +63,8 @@ func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver fun
 		case <-ctx.Done():
 			return nil
 		case <-reload:
-			w.due, w.linksSince, w.portsStale = time.Time{}, time.Time{}, true
+			w.due, w.linksSince = time.Time{}, time.Time{}
+			s.inbox.post(func(m *mail) { m.ports = true })
 		case <-s.inbox.arrived:
 		case <-time.After(time.Until(next)):
 		}
@@ -93,7 +78,7 @@ func (w *watch) step(ctx context.Context, m mail) {
 	}
 	backlog := w.backlogEnd.IsZero() || time.Now().Before(w.backlogEnd)
 	w.doubt.named = union(w.doubt.named, slices.Concat(m.updated, m.released))
-	moved := w.readPorts(ctx, m.ports)
+	moved := w.flavour.look(ctx, w, m)
 	switch {
 	case m.refetch || moved || !time.Now().Before(w.due) || len(m.released) > 0 && backlog:
 		w.refetch(ctx)
@@ -103,55 +88,18 @@ func (w *watch) step(ctx context.Context, m mail) {
 		w.publish(ctx)
 	}
 
-	maps.Copy(w.observed, m.statuses)
+	for router, status := range m.statuses {
+		if w.observed[router].Status == model.Standby {
+			w.cloud.forgetStatus(router) // Another host has been reporting.
+		}
+		w.observed[router] = status
+	}
 	hosted := w.cloud.byRouter()
 	maps.DeleteFunc(w.observed, func(router string, _ model.VPNStatus) bool { return hosted[router] == nil })
 	w.reportStatus(ctx)
 }
 
-// readPorts reports whether OVN has moved a port to or from here, or lost one. Who
-// holds a port does not count: that changes through our own work.
-func (w *watch) readPorts(ctx context.Context, hinted bool) (changed bool) {
-	if w.portsStale = w.portsStale || hinted; !w.portsStale {
-		return false
-	}
-	ports, err := w.presence.southbound.VPNPorts(ctx)
-	if err != nil {
-		return false // Presence reports the outage, and its end.
-	}
-	here := func(ports []ovn.VPNPort) map[string]string {
-		routerOf := map[string]string{}
-		for _, p := range ports {
-			if w.wantedHere(p) {
-				routerOf[p.LogicalPort] = p.Router
-			}
-		}
-		return routerOf
-	}
-	was, is := here(w.ports), here(ports)
-	for id, router := range is {
-		if links, known := w.cloud.links[router]; known && id != links.Gateway.ID && id != links.Transit.ID {
-			w.staleLinks[router] = true
-		}
-	}
-	// The server puts a new port into OVN before it commits it. A fetch then would
-	// only get in its way, and a new service has no connection yet.
-	maps.DeleteFunc(is, func(id, _ string) bool {
-		isNew := !slices.ContainsFunc(w.ports, func(p ovn.VPNPort) bool { return p.LogicalPort == id })
-		if soon := time.Now().Add(committedWithin); isNew && soon.Before(w.due) {
-			w.due = soon
-		}
-		return isNew
-	})
-	w.ports, w.portsStale = ports, false
-	return !maps.Equal(was, is)
-}
-
 func (w *watch) refetch(ctx context.Context) {
-	if chassis, err := w.presence.state(); chassis.Name == "" || errors.Is(err, errWrongHost) {
-		w.failure, w.due = err, time.Now().Add(w.retry.next())
-		return
-	}
 	known, since := maps.Clone(w.cloud.links), w.linksSince
 	maps.DeleteFunc(known, func(router string, _ routerLinks) bool { return w.staleLinks[router] })
 	if time.Since(since) > linksLast {
@@ -165,8 +113,12 @@ func (w *watch) refetch(ctx context.Context) {
 	clear(w.staleLinks)
 	hosted := slices.Collect(maps.Keys(w.cloud.byRouter()))
 	maps.DeleteFunc(w.released, func(router string, _ bool) bool { return slices.Contains(hosted, router) })
-	if w.doubt.weigh(hosted, w.evidence(), time.Now()); w.doubt.standing {
-		w.presence.remind()
+	evidence := agrees // The database's answer does not depend on what a process remembers.
+	if !w.options.Database {
+		evidence = w.flavour.evidence()
+	}
+	if w.doubt.weigh(hosted, evidence, time.Now()); w.doubt.standing {
+		w.flavour.remind()
 	}
 
 	switch {
@@ -177,18 +129,6 @@ func (w *watch) refetch(ctx context.Context) {
 	default:
 		w.due, w.retry = time.Now().Add(jittered(refetchEvery)), backoff{}
 	}
-}
-
-func (w *watch) evidence() evidence {
-	switch _, absent := w.presence.state(); {
-	case w.options.Database:
-		return agrees // Its answer does not depend on what a process remembers.
-	case absent != nil || w.portsStale:
-		return silent
-	case slices.ContainsFunc(w.ports, w.wantedHere):
-		return contradicts
-	}
-	return agrees
 }
 
 // release lets routers go on the server's word, and leaves the operator time to place them.
@@ -208,20 +148,11 @@ func (w *watch) publish(ctx context.Context) {
 	}
 	r := model.Reading{Err: w.failure, Independent: true}
 	if r.Err == nil {
-		r.Intent, r.Confirmed = intentOf(w.cloud, w.settings), !w.doubt.standing
-	}
-	if _, absent := w.presence.state(); absent != nil && r.Err == nil {
-		r.Warnings = []string{"the server may take this agent for dead: " + absent.Error()}
-	}
-	gone := maps.Clone(w.released)
-	for _, p := range w.ports {
-		if p.Gateway && p.Requested != "" && !w.wantedHere(p) {
-			gone[p.Router] = true
-		}
+		r.Intent, r.Confirmed, r.Warnings = intentOf(w.cloud, w.settings), !w.doubt.standing, w.flavour.warnings()
 	}
 	hosted := w.cloud.byRouter()
-	for _, router := range slices.Sorted(maps.Keys(gone)) {
-		if hosted[router] == nil && w.cloud.links != nil {
+	for _, router := range union(slices.Sorted(maps.Keys(w.released)), w.flavour.departed()) {
+		if hosted[router] == nil && w.cloud.services != nil {
 			r.Moved = append(r.Moved, model.VPNScope(router))
 		}
 	}

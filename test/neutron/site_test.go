@@ -27,8 +27,13 @@ type site struct {
 
 func newSite(t *testing.T, c *cloud.Cloud) *site {
 	t.Helper()
-	s := &site{Cloud: c, host: c.AddHost(t, ""), ike: cloud.IKEPolicy{Suite: modern, Version: "v2"}, ipsec: cloud.IPsecPolicy{Suite: modern}}
-	s.tenant = c.AddTenant(t, "tenant", "10.1.0.0/24")
+	return siteOn(t, c, c.AddHost(t, ""), cloud.Router{Object: cloud.Named("tenant")})
+}
+
+func siteOn(t *testing.T, c *cloud.Cloud, host *cloud.Host, router cloud.Router) *site {
+	t.Helper()
+	s := &site{Cloud: c, host: host, ike: cloud.IKEPolicy{Suite: modern, Version: "v2"}, ipsec: cloud.IPsecPolicy{Suite: modern}}
+	s.tenant = c.AddTenantBehind(t, router, "10.1.0.0/24")
 	s.guest = s.host.AddGuest(t, s.tenant.Subnets[0])
 	s.peer = cloud.StartPeer(t, tunnel(0), tunnel(1))
 	c.Create(t, &s.ike)

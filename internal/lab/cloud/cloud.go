@@ -36,17 +36,23 @@ func Isolate(t *testing.T) bool {
 // New starts a cloud that has no hosts yet. A lab has room for one.
 func New(t testing.TB, queues Queues) *Cloud {
 	t.Helper()
+	return startCloud(t, queues, serverSettings, Northbound, Southbound, northd)
+}
+
+// startCloud starts the server with these settings, after what else it needs.
+func startCloud(t testing.TB, queues Queues, settings string, needs ...Service) *Cloud {
+	t.Helper()
 	lab.Sh(t, "for bridge in mgmt underlay "+WAN+"; do ip link add $bridge up type bridge; done; ip address add 198.51.100.254/24 dev mgmt")
 	c := &Cloud{machine: bootMachine(t, "controller"), t: t, queues: queues, running: map[Service]*Process{}}
 	c.plug(t, "mgmt")
 	c.write(t, neutronConf, neutronSettings(queues))
-	c.write(t, serverConf, serverSettings)
+	c.write(t, serverConf, settings)
 	c.write(t, chroot+"/etc/rabbitmq/rabbitmq.conf", brokerSettings)
 	c.Sh(t, "ip address add "+Controller+`/24 dev mgmt
 		for db in nb sb; do ovsdb-tool create /tmp/ovn$db.db /usr/share/ovn/ovn-$db.ovsschema; done`)
 
 	c.launch(RabbitMQ)
-	c.Start(t, MariaDB, Northbound, Southbound, northd)
+	c.Start(t, append(needs, MariaDB)...)
 	c.Start(t, RabbitMQ, API, RPC)
 
 	c.Public = Network{Object: Named("public"), External: true, Type: "flat", Physical: "public"}

@@ -36,11 +36,20 @@ ip link set underlay arp off # or the kernel would answer for br-phy, with the w
 // AddHost starts a host that has no agent yet. With no name it gets a fresh one.
 func (c *Cloud) AddHost(t testing.TB, name string) *Host {
 	t.Helper()
+	h := c.bootHost(t, name)
+	t.Cleanup(func() { c.Sh(t, "ovn-sbctl --if-exists chassis-del "+h.Name+"-chassis") })
+	h.start(t, "ovn-controller", packaged("ovn-controller", "--pidfile", "-vconsole:warn")...)
+	c.Sh(t, "ovn-sbctl --timeout=120 wait-until Chassis_Private "+h.Name+"-chassis")
+	return h
+}
+
+// bootHost starts a host as far as its switch.
+func (c *Cloud) bootHost(t testing.TB, name string) *Host {
+	t.Helper()
 	c.hosts++
 	if name == "" {
 		name = fmt.Sprint("host", c.hosts)
 	}
-	t.Cleanup(func() { c.Sh(t, "ovn-sbctl --if-exists chassis-del "+name+"-chassis") })
 	h := &Host{bootMachine(t, name), c}
 	for _, bridge := range []string{"mgmt", "underlay", WAN} {
 		h.plug(t, bridge)
@@ -53,8 +62,6 @@ func (c *Cloud) AddHost(t testing.TB, name string) *Host {
 	database.await(t, h.succeeds("test -S /run/openvswitch/db.sock"))
 	h.start(t, "ovs-vswitchd", packaged("ovs-vswitchd", "--disable-system", "--pidfile", "-vconsole:warn")...)
 	h.Sh(t, fmt.Sprintf(switchSetup, Controller, 1+c.hosts))
-	h.start(t, "ovn-controller", packaged("ovn-controller", "--pidfile", "-vconsole:warn")...)
-	c.Sh(t, "ovn-sbctl --timeout=120 wait-until Chassis_Private "+name+"-chassis")
 	return h
 }
 
@@ -67,12 +74,17 @@ func (h *Host) Configure(t testing.TB, settings string) {
 // StartStock starts Neutron's own agent.
 func (h *Host) StartStock(t testing.TB) *Process {
 	t.Helper()
+	h.prepareStockCharon(t)
+	return h.start(t, StockAgent, packaged(append([]string{StockAgent}, Files...)...)...)
+}
+
+func (h *Host) prepareStockCharon(t testing.TB) {
+	t.Helper()
 	// Its charons load Debian's default plugins, less those that would claim ports and sockets for nothing.
 	h.Sh(t, "cd /etc/strongswan.d/charon; rm -f {addrblock,certexpire,dhcp,eap-*,error-notify,farp,forecast,ha,led,lookip,tnc-*,unity,xauth-*}.conf")
 	if !lab.KernelESP() {
 		h.Sh(t, "sed -i 's/load = no/load = 2/' /etc/strongswan.d/charon/kernel-libipsec.conf")
 	}
-	return h.start(t, StockAgent, packaged(append([]string{StockAgent}, Files...)...)...)
 }
 
 // StartPlumbline starts "plumbline run" on the host's configuration.

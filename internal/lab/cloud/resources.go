@@ -51,6 +51,7 @@ type Port struct {
 	Object
 	Network  string    `json:"network_id,omitzero"`
 	Host     string    `json:"binding:host_id,omitzero"`
+	Owner    string    `json:"device_owner,omitzero"`
 	MAC      string    `json:"mac_address,omitzero"`
 	Security *bool     `json:"port_security_enabled,omitzero"`
 	FixedIPs []FixedIP `json:"fixed_ips,omitzero"`
@@ -65,7 +66,9 @@ type FixedIP struct {
 // Router has a gateway on an external network.
 type Router struct {
 	Object
-	Gateway struct {
+	HA          bool `json:"ha,omitzero"`
+	Distributed bool `json:"distributed,omitzero"`
+	Gateway     struct {
 		Network string `json:"network_id"`
 	} `json:"external_gateway_info"`
 }

@@ -74,6 +74,9 @@ func (c *Cloud) ready(s Service) error {
 	case API:
 		return c.Call(http.MethodGet, "networks", nil, nil)
 	case RPC:
+		if c.running[northd] == nil { // The line below is the OVN driver's.
+			return c.succeeds("/usr/lib/rabbitmq/bin/rabbitmqctl list_consumers | grep ^ipsec_driver")()
+		}
 		return c.running[s].said("has finished the post initialization")
 	case Periodic:
 		return c.running[s].said("periodic workers process starting")

@@ -21,7 +21,13 @@ type Tenant struct {
 // AddTenant creates one, with a subnet for each IPv4 prefix.
 func (c *Cloud) AddTenant(t testing.TB, name string, prefixes ...string) *Tenant {
 	t.Helper()
-	tenant := &Tenant{Router: Router{Object: Named(name)}, Network: Network{Object: Named(name)}}
+	return c.AddTenantBehind(t, Router{Object: Named(name)}, prefixes...)
+}
+
+// AddTenantBehind is [Cloud.AddTenant] with a router of the caller's choosing.
+func (c *Cloud) AddTenantBehind(t testing.TB, router Router, prefixes ...string) *Tenant {
+	t.Helper()
+	tenant := &Tenant{Router: router, Network: Network{Object: Named(router.Name)}}
 	tenant.Router.Gateway.Network = c.Public.ID
 	c.Create(t, &tenant.Network)
 	c.Create(t, &tenant.Router)
@@ -64,10 +70,13 @@ func (c *Cloud) GatewayPort(t testing.TB, router string) Port {
 // Guest stands in for a virtual machine. It is the name of a namespace of the lab.
 type Guest string
 
+// guestOwner is what makes a distributed router serve a port.
+const guestOwner = "compute:lab"
+
 // AddGuest plugs a guest into the host's switch, and returns once it reaches its router.
 func (h *Host) AddGuest(t testing.TB, subnet Subnet) Guest {
 	t.Helper()
-	port := Port{Network: subnet.Network, Host: h.Name, Security: new(false), FixedIPs: []FixedIP{{Subnet: subnet.ID}}}
+	port := Port{Network: subnet.Network, Host: h.Name, Owner: guestOwner, Security: new(false), FixedIPs: []FixedIP{{Subnet: subnet.ID}}}
 	h.cloud.Create(t, &port)
 	guest, tap := "guest-"+port.ID[:8], "tap"+port.ID[:8]
 	t.Cleanup(func() { lab.Sh(t, "ip netns delete "+guest) })
@@ -77,8 +86,8 @@ func (h *Host) AddGuest(t testing.TB, subnet Subnet) Guest {
 		ip -n %[1]s address add %[5]s/%[6]d dev eth0
 		ip -n %[1]s route add default via %[7]s`,
 		guest, port.MAC, tap, h.pid, port.FixedIPs[0].Address, netip.MustParsePrefix(subnet.CIDR).Bits(), subnet.Gateway))
-	h.Sh(t, fmt.Sprintf("ip link set %[1]s up; ovs-vsctl add-port br-int %[1]s -- set interface %[1]s external_ids:iface-id=%[2]s", tap, port.ID))
-	lab.Eventually(t, "the guest's router", Guest(guest).Reaches(subnet.Gateway))
+	h.Sh(t, fmt.Sprintf("ip link set %[1]s up; ovs-vsctl add-port br-int %[1]s -- set interface %[1]s external_ids:{iface-id=%[2]s,attached-mac=%[3]s}", tap, port.ID, port.MAC))
+	Await(t, "the guest's router", Guest(guest).Reaches(subnet.Gateway))
 	return Guest(guest)
 }
 

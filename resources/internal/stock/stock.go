@@ -1,4 +1,4 @@
-// Package stock knows the names that neutron-ovn-vpn-agent gives its work. A
+// Package stock knows the names that Neutron's own agents give their work. A
 // name alone proves nothing, so each kind looks at the thing itself too.
 package stock
 
@@ -7,8 +7,11 @@ import (
 	"strings"
 )
 
+const uuid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+
 var (
-	namespaceName = regexp.MustCompile(`^qvpn-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`)
+	namespaceName   = regexp.MustCompile(`^qvpn-(` + uuid + `)$`)
+	l3NamespaceName = regexp.MustCompile(`^(?:qrouter|snat)-(` + uuid + `)$`)
 	// A port is named by the start of its id, to 14 characters in all.
 	portName = regexp.MustCompile(`^v[gr][0-9a-f]{8}-[0-9a-f]{3}$`)
 )
@@ -16,6 +19,14 @@ var (
 // Router returns the id of the router that a namespace is named for, if any.
 func Router(netns string) string {
 	if match := namespaceName.FindStringSubmatch(netns); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// L3Router is [Router] for the L3 agent's namespaces, in which its VPN extension runs daemons.
+func L3Router(netns string) string {
+	if match := l3NamespaceName.FindStringSubmatch(netns); match != nil {
 		return match[1]
 	}
 	return ""
