@@ -32,6 +32,8 @@ type Dataplane struct {
 	// MTU. It is empty for the kernel's ESP.
 	TUN    string
 	TUNMTU int
+	// Unmarked is a daemon that cannot put [OuterMark] on IKE and ESP.
+	Unmarked bool
 	// Daemon is the process that the device lives on.
 	Daemon engine.Key
 }

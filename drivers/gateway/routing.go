@@ -41,19 +41,38 @@ func (g *Gateway) compileRouting(d *engine.Desired, guards []engine.Dep) (ready 
 	for _, ipv6 := range []bool{false, true} {
 		flows := slices.DeleteFunc(g.flows(ipv6), func(f flow) bool { return f.conn.IPsec.Transport })
 		var routes []engine.Dep
-		for _, enclave := range g.enclaves(ipv6) {
+		detours := sortedSet(append(g.enclaves(ipv6), g.swallowedPeers(flows)...))
+		for _, enclave := range detours {
 			throw := route.Route{Netns: g.Netns(), Table: Table, To: enclave, Throw: true}
 			d.Add(throw)
 			routes = append(routes, engine.After(throw.Key()))
 		}
 		for _, r := range g.peerRoutes(flows) {
-			d.Add(r, slices.Concat(routes, g.routeNeeds(r))...)
+			if !slices.Contains(detours, r.To) {
+				d.Add(r, slices.Concat(routes, g.routeNeeds(r))...)
+			}
 		}
 		for _, r := range g.rules(ipv6, flows) {
 			d.Add(r, routes...)
 		}
 	}
 	return ready
+}
+
+// swallowedPeers lists the peers to which unmarked IKE and ESP would take the
+// route into a tunnel. Other traffic to them is still for the policies to take,
+// or the firewall to drop.
+func (g *Gateway) swallowedPeers(flows []flow) (peers []netip.Prefix) {
+	for _, conn := range g.Connections {
+		peer := conn.Peer.Addr
+		swallows := func(f flow) bool {
+			return f.Peer.Contains(peer) && slices.ContainsFunc(g.facts.outer, f.Local.Contains)
+		}
+		if g.dataplane.Unmarked && slices.ContainsFunc(flows, swallows) {
+			peers = append(peers, netip.PrefixFrom(peer, peer.BitLen()))
+		}
+	}
+	return peers
 }
 
 func (g *Gateway) peerRoutes(flows []flow) []route.Route {

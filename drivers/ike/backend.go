@@ -3,6 +3,7 @@ package ike
 import (
 	"context"
 	"net/netip"
+	"slices"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
 	"github.com/plumbline/plumbline/engine"
@@ -17,11 +18,10 @@ type Backend interface {
 	// Process has the daemon's name, and what it takes to find its log.
 	Process() process.Process
 
-	// Dataplane says who would encrypt. An error leaves the gateway as it is.
-	Dataplane(model.VPN, gateway.Kernel) (gateway.Dataplane, error)
-	// AddDaemon adds the process and its files, or holds its key. Ready is what
-	// its connections will wait for.
-	AddDaemon(d *engine.Desired, site Site, ready []engine.Dep)
+	// Dataplane says who would encrypt.
+	Dataplane(gateway.Kernel) gateway.Dataplane
+	// AddDaemon adds the process and its files, or holds its key.
+	AddDaemon(*engine.Desired, Site)
 	// Admit returns a connection as the daemon will serve it, or says why it cannot.
 	Admit(Site, model.Connection) (model.Connection, error)
 	// Spell puts the ids of conn, which was made from declared, in the daemon's words.
@@ -30,25 +30,31 @@ type Backend interface {
 	// Session connects when it first has to.
 	Session(context.Context, engine.Scope) Session
 	// Subscribe tells the listener of what the daemon does.
-	Subscribe(context.Context, engine.Scope, Listener) (Subscription, error)
-	// ESP says whose the running daemon uses: "kernel" or "userspace".
+	Subscribe(context.Context, engine.Scope, process.Process, Listener) (Subscription, error)
+	// ESP says whose the running daemon uses: [KernelESP] or "userspace".
 	ESP(engine.Scope) string
 	// Diagnose finds in a log the latest verdict on each loaded connection.
 	Diagnose(log []byte, conns map[string]Connection) map[string]Verdict
+	// StockStatus asks the daemon that the stock agent runs in a router's
+	// directory. It lists only the connections that are up.
+	StockStatus(ctx context.Context, dir string) (model.VPNStatus, error)
 }
+
+// KernelESP is the kernel's ESP, in a status.
+const KernelESP = "kernel"
 
 // Session is a short conversation with one daemon. No call waits for a peer.
 type Session interface {
 	// Inventory has an entry for each name under which anything is loaded.
 	Inventory() (map[string]Listing, error)
 	// Load adds or replaces a connection and its key, and returns the digest of
-	// its listing. The SAs of the spared children stay, and with them the IKE SA.
-	Load(conn Connection, spared []Child) (digest string, err error)
+	// its listing. It ends the SAs of the old one, if any, but for the spared children's.
+	Load(old *Connection, conn Connection, spared []Child) (digest string, err error)
 	// Unload ends the SAs too. Already absent is success.
 	Unload(name string) error
 
 	// SAs lists those of a connection.
-	SAs(conn string) ([]SA, error)
+	SAs(Connection) ([]SA, error)
 	// Strangers lists the SAs that belong to no connection yet.
 	Strangers() ([]SA, error)
 	Initiate(conn, child string) error
@@ -70,6 +76,9 @@ type Target struct{ Conn, Child, IKEID, ChildID string }
 type Subscription interface {
 	// Relay passes events on until the daemon or the subscription ends.
 	Relay()
+	// Saw is told after each pass which children have an SA, for a daemon that
+	// has no event to say so.
+	Saw(up []string)
 	// Steady reports whether the daemon is awake and still has just these
 	// connections, which are sorted. It must be cheap.
 	Steady(ctx context.Context, loaded []string) bool
@@ -80,6 +89,27 @@ type Subscription interface {
 type Site struct {
 	*gateway.Gateway
 	Kernel gateway.Kernel
+}
+
+// WithOtherKeys lists the enabled connections whose key differs from conn's.
+func (s Site) WithOtherKeys(conn model.Connection) []model.Connection {
+	return slices.DeleteFunc(slices.Clone(s.Connections), func(other model.Connection) bool {
+		return !other.AdminStateUp || other.PSK.Equal(conn.PSK)
+	})
+}
+
+// MainModeConfusion refuses a connection that would be served with the key of
+// another, which has a different one.
+func MainModeConfusion(conn, other model.Connection) error {
+	mainMode := func(m model.Connection) bool { return m.IKE.Version == 1 && !m.IKE.Aggressive }
+	switch {
+	case !mainMode(conn) || other.IKE.Version != 1:
+	case conn.Peer == other.Peer && mainMode(other) && conn.Name < other.Name: // Of two equals, the other gives way.
+	case conn.Peer == other.Peer || conn.Peer == model.Peer{}:
+		return engine.Invalid.Errorf("IKEv1 main mode picks the key by address, so this connection would take that of %s: "+
+			"use IKEv2, or give each peer an address of its own", other.Name)
+	}
+	return nil
 }
 
 // PresentedID is our id. Given none, a daemon might answer to any id that a caller

@@ -3,7 +3,6 @@ package ike
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/netip"
 	"slices"
 	"sync"
@@ -108,17 +107,10 @@ func (c compiler) children(conn model.Connection) []Child {
 	if conn.DPD.Action != model.DPDDisabled {
 		whole.DPDAction = string(conn.DPD.Action)
 	}
-	pairs := conn.Pairs()
-	if len(pairs) == 1 || conn.IKE.Version == 2 && !conn.ChildPerPair {
+	if conn.IKE.Version == 2 && !conn.ChildPerPair {
 		return []Child{whole}
 	}
-	children := make([]Child, len(pairs))
-	for i, pair := range pairs {
-		children[i] = whole
-		children[i].Name = fmt.Sprintf("%s/%s-%s", conn.Name, pair.Local, pair.Peer)
-		children[i].Local, children[i].Remote = []netip.Prefix{pair.Local}, []netip.Prefix{pair.Peer}
-	}
-	return children
+	return whole.PerPair()
 }
 
 // admit returns a connection as it will be served, or says why this host cannot.

@@ -2,6 +2,7 @@ package ike
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -59,6 +60,7 @@ type Child struct {
 type sighting struct {
 	fault string // why the daemon does not have it as stamped; empty if it does
 	key   secret.Digest
+	up    []string // the children that have an SA
 }
 
 func connectionKey(netns, name string) engine.Key {
@@ -78,6 +80,19 @@ func (c Connection) Passes() bool { return c.Name == bypassName }
 
 func (ch Child) pairs() []model.Pair {
 	return model.Connection{LocalCIDRs: ch.Local, PeerCIDRs: ch.Remote}.Pairs()
+}
+
+// PerPair splits a child into one for each pair of its prefixes.
+func (ch Child) PerPair() []Child {
+	if len(ch.Local) == 1 && len(ch.Remote) == 1 {
+		return []Child{ch}
+	}
+	return Keywords(ch.pairs(), func(pair model.Pair) Child {
+		one := ch
+		one.Name = fmt.Sprintf("%s/%s-%s", ch.Name, pair.Local, pair.Peer)
+		one.Local, one.Remote = []netip.Prefix{pair.Local}, []netip.Prefix{pair.Peer}
+		return one
+	})
 }
 
 func (connections) Diff(have, want Connection) []engine.Change {
@@ -111,11 +126,7 @@ func (connections) Diff(have, want Connection) []engine.Change {
 }
 
 func childNames(children []Child) []string {
-	names := make([]string, len(children))
-	for i, ch := range children {
-		names[i] = ch.Name
-	}
-	return names
+	return Keywords(children, func(ch Child) string { return ch.Name })
 }
 
 // child returns the zero child if there is none of that name.

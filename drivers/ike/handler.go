@@ -19,6 +19,7 @@ const (
 	lostWith     = "lost with " // and the daemon's name
 	notLoaded    = "not loaded"
 	keyNotLoaded = "key not loaded"
+	notInKernel  = "missing from the kernel"
 	notAsStamped = "not as we loaded it"
 )
 
@@ -48,7 +49,16 @@ func (h connections) Observe(ctx context.Context, s engine.Scope, _ []Connection
 			conn.Netns, conn.Name, conn.Daemon, conn.seen = p.Netns, name, p.Name, &sighting{fault: fault, key: stamps[name].Key}
 			conns[name] = conn
 		}
-		h.handOver(s, look(session, stamps))
+		seen := look(session, stamps)
+		for name, sas := range seen.sas {
+			conns[name].seen.up = Keywords(installedOf(sas), func(ch ChildSA) string { return ch.Name })
+		}
+		if b.ESP(s) == KernelESP {
+			if err := auditKernel(ctx, func() Session { return b.Session(ctx, s) }, p.Netns, conns, seen); err != nil {
+				return nil, err
+			}
+		}
+		h.handOver(s, seen)
 	}
 
 	var found []engine.Found[Connection]
@@ -91,14 +101,15 @@ func (h connections) Apply(ctx context.Context, s engine.Scope, have *Connection
 	if err := st.write(s); err != nil {
 		return err
 	}
-	spared := unchanged(have, want)
-	if st.Listing, err = session.Load(want, spared); err != nil {
-		return err
-	}
-	if have != nil {
-		if err := endChildren(session, *have, spared); err != nil {
+	if have != nil && have.seen.fault == notInKernel {
+		// Only for a connection that it does not know does a daemon install anything anew.
+		if err := session.Unload(want.Name); err != nil {
 			return err
 		}
+		have = nil
+	}
+	if st.Listing, err = session.Load(have, want, unchanged(have, want)); err != nil {
+		return err
 	}
 	return st.write(s)
 }
@@ -111,9 +122,9 @@ func unchanged(have *Connection, want Connection) []Child {
 	return slices.DeleteFunc(slices.Clone(have.Children), func(ch Child) bool { return len(diffChild(ch, want.child(ch.Name))) > 0 })
 }
 
-// endChildren ends the SAs of all children but the spared, and with none spared
+// EndChildren ends the SAs of all children but the spared, and with none spared
 // the IKE SA.
-func endChildren(session Session, conn Connection, spared []Child) error {
+func EndChildren(session Session, conn Connection, spared []Child) error {
 	if len(spared) == 0 {
 		return session.End(Target{Conn: conn.Name})
 	}
@@ -131,7 +142,7 @@ func endChildren(session Session, conn Connection, spared []Child) error {
 func (h connections) Delete(ctx context.Context, s engine.Scope, have Connection) (err error) {
 	h.handOver(s, nil)
 	if have.lost() {
-		err = sweepXFRM(have)
+		err = RemoveXFRM(have.Netns, have.installed)
 	} else {
 		session := h.backendOf(have.Daemon).Session(ctx, s)
 		defer session.Close()

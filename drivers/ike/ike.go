@@ -108,10 +108,7 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 	if err != nil {
 		return nil, err
 	}
-	dataplane, err := b.Dataplane(vpn, kernel)
-	if err != nil {
-		return nil, err
-	}
+	dataplane := b.Dataplane(kernel)
 	dataplane.Daemon = process.Key(vpn.Netns(), b.Process().Name)
 	g, err := gateway.New(ctx, host, vpn, role, dataplane)
 	if err != nil {
@@ -128,7 +125,7 @@ func (dr *Driver) Compile(ctx context.Context, host network.Host, vpn model.VPN)
 		d.Hold(declaredKey(vpn.Netns(), refused.Name), engine.Invalid.Errorf("%s", refused.Reason))
 	}
 	site := Site{g, kernel}
-	b.AddDaemon(d, site, ready)
+	b.AddDaemon(d, site)
 	loaded := compiler{site, b}.addConnections(ctx, d, ready)
 
 	if len(loaded) > 0 { // The stock agent runs no daemon for nothing.
@@ -166,8 +163,9 @@ func (dr *Driver) EndSAs(ctx context.Context, s engine.Scope, name string) error
 		spared := slices.DeleteFunc(slices.Clone(conn.Children), func(ch Child) bool { return ch.Connection == name })
 		if len(spared) < len(conn.Children) {
 			session := dr.backendOf(conn.Daemon).Session(ctx, s)
-			defer session.Close()
-			return endChildren(session, conn, spared)
+			err := EndChildren(session, conn, spared)
+			session.Close()
+			return err
 		}
 	}
 	return err

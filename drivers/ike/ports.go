@@ -5,9 +5,15 @@ import (
 	"io/fs"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/internal/netns"
 )
+
+// NobodyListens reports whether a dial failed because the daemon is not running.
+func NobodyListens(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ECONNREFUSED)
+}
 
 // PortsTaken looks for another IKE daemon, as a [Backend]'s Obstacle.
 func PortsTaken(name string) (obstacle string, err error) {

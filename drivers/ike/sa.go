@@ -18,6 +18,7 @@ type SA struct {
 	Age        int       // seconds since it was established
 	Unanswered bool      // the peer has sent nothing yet
 	Busy       bool      // an exchange is under way that may bring a child SA
+	Lingers    bool      // as a twin it must be left to expire, lest the peer be using it
 	Children   []ChildSA // those that carry traffic, in a stable order
 }
 

@@ -59,6 +59,11 @@ func standsBy(o Outline, status *model.VPNStatus) bool {
 	return true
 }
 
+// StockStatus is [Backend.StockStatus] for the back end that a VPN names.
+func (dr *Driver) StockStatus(ctx context.Context, vpn model.VPN, dir string) (model.VPNStatus, error) {
+	return cmp.Or(dr.backend(vpn.Backend), dr.backends[0]).StockStatus(ctx, dir)
+}
+
 // serving is the back end whose daemon was last started for a gateway, or else
 // the one that it should have.
 func (dr *Driver) serving(s engine.Scope, o Outline) Backend {
@@ -108,7 +113,7 @@ func inquire(ctx context.Context, b Backend, sv *process.Supervisor, s engine.Sc
 		return err
 	}
 	for name, conn := range conns {
-		sas, err := session.SAs(name)
+		sas, err := session.SAs(conn)
 		if err != nil {
 			return err
 		}

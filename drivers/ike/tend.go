@@ -54,8 +54,8 @@ type view struct {
 
 func look(session Session, stamps map[string]stamp) *view {
 	v := &view{stamps: stamps, sas: map[string][]SA{}}
-	for name := range stamps {
-		if sas, err := session.SAs(name); err == nil {
+	for name, st := range stamps {
+		if sas, err := session.SAs(st.Connection); err == nil {
 			v.sas[name] = sas
 		} else if v.timedOut = errors.Is(err, context.DeadlineExceeded); v.timedOut {
 			break

@@ -63,12 +63,8 @@ func (t *tunnel) dropTwins(v Session, conn Connection, sas []SA, now time.Time) 
 
 // redundant keeps one SA for each traffic. It also reports whether all are so
 // fresh that they can only come from a crossed initiation.
-//
-// IKEv1's twins are left to the daemon, which renews only one of them. Each end
-// moves children between its IKE SAs as it likes, and ignores a delete that
-// comes over another, so the peer might go on using the one that we ended.
 func redundant(sas []SA) (twins []Target, fresh bool) {
-	sas = slices.DeleteFunc(slices.Clone(sas), func(sa SA) bool { return sa.Phase != Established || sa.Version == 1 })
+	sas = slices.DeleteFunc(slices.Clone(sas), func(sa SA) bool { return sa.Phase != Established || sa.Lingers })
 	slices.SortFunc(sas, surestFirst)
 	fresh = true
 	var kept []ChildSA

@@ -3,8 +3,6 @@ package ike
 import (
 	"slices"
 	"testing"
-
-	"github.com/plumbline/plumbline/state/model"
 )
 
 func TestWhichTwinIsEnded(t *testing.T) {
@@ -13,9 +11,9 @@ func TestWhichTwinIsEnded(t *testing.T) {
 		for _, child := range childIDs {
 			children = append(children, ChildSA{Name: "net", ID: child})
 		}
-		return SA{ID: id, IKESA: model.IKESA{Version: 2}, Phase: Established, Initiator: ours, Age: age, Children: children}
+		return SA{ID: id, Phase: Established, Initiator: ours, Age: age, Children: children}
 	}
-	v1 := func(sa SA) SA { sa.Version = 1; return sa }
+	v1 := func(sa SA) SA { sa.Lingers = true; return sa }
 	rekeying := func(sa SA) SA { sa.Busy = true; return sa }
 	const ours, peers = true, false
 

@@ -50,12 +50,12 @@ func (dr *Driver) NewWatcher(ctx context.Context, listener Listener) *Watcher {
 // Follow subscribes to the daemon among what a scope was seen to own.
 func (w *Watcher) Follow(s engine.Scope, owned []engine.Resource) {
 	var processes []process.Process
-	var loaded []string
+	var loaded, up []string
 	for _, r := range owned {
 		if p, ok := r.(process.Process); ok {
 			processes = append(processes, p)
 		} else if c, ok := r.(Connection); ok && c.seen.fault != notLoaded {
-			loaded = append(loaded, c.Name)
+			loaded, up = append(loaded, c.Name), append(up, c.seen.up...)
 		}
 	}
 	slices.Sort(loaded)
@@ -68,19 +68,21 @@ func (w *Watcher) Follow(s engine.Scope, owned []engine.Resource) {
 	}
 	w.mu.Unlock()
 	if old != nil && old.daemon == daemon.Identity {
+		old.Saw(up)
 		return
 	} else if old != nil {
+		old.Saw(nil)
 		old.Close()
 	}
 	if b != nil {
-		w.subscribe(s, b, &subscription{daemon: daemon.Identity, loaded: loaded})
+		w.subscribe(s, b, daemon, &subscription{daemon: daemon.Identity, loaded: loaded})
 	}
 }
 
 // subscribe leaves a failure to the next pass.
-func (w *Watcher) subscribe(s engine.Scope, b Backend, sub *subscription) {
+func (w *Watcher) subscribe(s engine.Scope, b Backend, p process.Process, sub *subscription) {
 	var err error
-	if sub.Subscription, err = b.Subscribe(w.ctx, s, w.listener); err != nil {
+	if sub.Subscription, err = b.Subscribe(w.ctx, s, p, w.listener); err != nil {
 		return
 	}
 	w.mu.Lock()

@@ -56,7 +56,7 @@ func installed(path string) bool {
 }
 
 // AddDaemon implements [ike.Backend].
-func (b Backend) AddDaemon(d *engine.Desired, site ike.Site, _ []engine.Dep) {
+func (b Backend) AddDaemon(d *engine.Desired, site ike.Site) {
 	vpn, kernel := site.VPN, site.Kernel
 	// Two files, because charon reads some settings only at its start.
 	startup := file.File{Name: "charon.conf", Mode: 0o600, Content: startupSettings(kernel)}
@@ -166,5 +166,5 @@ func (Backend) ESP(s engine.Scope) string {
 	if err != nil {
 		return ""
 	}
-	return either(strings.Contains(string(settings), "kernel-libipsec!"), "userspace", "kernel")
+	return either(strings.Contains(string(settings), "kernel-libipsec!"), "userspace", ike.KernelESP)
 }

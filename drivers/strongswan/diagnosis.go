@@ -62,7 +62,7 @@ func (d diagnosis) read(at time.Time, name, id, text string) {
 	if name != "" {
 		sa.conn = name
 	} else if m := caller.FindStringSubmatch(text); m != nil {
-		sa.conn = d.connectionOf(m[1] + m[2])
+		sa.conn = ike.ConnectionAt(d.conns, m[1]+m[2])
 	}
 
 	switch child := childUp.FindStringSubmatch(text); {
@@ -92,44 +92,13 @@ func (d diagnosis) prove(conn, child string) {
 }
 
 func (d diagnosis) judge(at time.Time, sa *trail, text string) {
-	for _, s := range symptoms {
-		match := s.line.FindStringSubmatchIndex(text)
-		if match == nil || s.version != 0 && s.version != d.conns[sa.conn].IKE.Version {
-			continue
-		}
-		refused, known := d.refusedAt[sa.conn]
-		if s.vague && (sa.explained || known && !sa.established && at.Sub(refused) < sulking) {
-			return
-		} else if !s.vague {
-			d.refusedAt[sa.conn] = at
-		}
-		v := ike.Verdict{Cause: s.Cause, Reason: string(s.line.ExpandString(nil, s.Reason, text, match))}
-		if v.Reason == ike.NoIKEProposal && sa.established {
-			v.Reason = ike.NoESPProposal // IKEv1 uses the same words in both phases.
-		}
-		if v.Reason == ike.NoESPProposal && d.conns[sa.conn].IKE.Version == 1 {
-			v.Reason += ike.OnePFSGroup
-		}
-		d.verdicts[sa.conn], sa.explained = v, sa.explained || !s.vague
+	version := d.conns[sa.conn].IKE.Version
+	v, vague := ike.Match(symptoms, version, text)
+	refused, known := d.refusedAt[sa.conn]
+	if v.Cause == "" || vague && (sa.explained || known && !sa.established && at.Sub(refused) < ike.Sulking) {
 		return
+	} else if !vague {
+		d.refusedAt[sa.conn] = at
 	}
-}
-
-// connectionOf attributes a caller by its address, if that leaves no doubt.
-func (d diagnosis) connectionOf(address string) string {
-	var exact, open []string
-	for name, conn := range d.conns {
-		if conn.Remote.String() == address {
-			exact = append(exact, name)
-		} else if !conn.Remote.IsValid() && !conn.Passes() {
-			open = append(open, name)
-		}
-	}
-	if len(exact) == 0 {
-		exact = open
-	}
-	if len(exact) != 1 {
-		return ""
-	}
-	return exact[0]
+	d.verdicts[sa.conn], sa.explained = v.InPhase(version, sa.established), sa.explained || !vague
 }

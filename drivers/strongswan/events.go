@@ -8,6 +8,7 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/process"
 )
 
 // subscription implements [ike.Subscription].
@@ -19,7 +20,7 @@ type subscription struct {
 }
 
 // Subscribe implements [ike.Backend].
-func (Backend) Subscribe(ctx context.Context, s engine.Scope, listener ike.Listener) (ike.Subscription, error) {
+func (Backend) Subscribe(ctx context.Context, s engine.Scope, _ process.Process, listener ike.Listener) (ike.Subscription, error) {
 	conn, err := connect(ctx, s)
 	if err != nil {
 		return nil, err
@@ -31,6 +32,9 @@ func (Backend) Subscribe(ctx context.Context, s engine.Scope, listener ike.Liste
 }
 
 func (sub *subscription) Close() { _ = sub.vici.Close() }
+
+// Saw adds nothing to the events.
+func (*subscription) Saw([]string) {}
 
 func (sub *subscription) Relay() {
 	for event := range sub.events {

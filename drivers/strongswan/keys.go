@@ -26,32 +26,23 @@ func (c keyring) keyOwners(conn model.Connection, ours string) []string {
 }
 
 func (c keyring) sharesPeerID(conn model.Connection) bool {
-	return slices.ContainsFunc(c.withOtherKeys(conn), func(other model.Connection) bool { return sameID(other.PeerID, conn.PeerID) })
-}
-
-func (c keyring) withOtherKeys(conn model.Connection) []model.Connection {
-	return slices.DeleteFunc(slices.Clone(c.Connections), func(other model.Connection) bool {
-		return !other.AdminStateUp || other.PSK.Equal(conn.PSK)
-	})
+	return slices.ContainsFunc(c.WithOtherKeys(conn), func(other model.Connection) bool { return sameID(other.PeerID, conn.PeerID) })
 }
 
 // keyConfusion refuses a connection that would let one peer pose as another.
 func (c keyring) keyConfusion(conn model.Connection) error {
 	refuse := engine.Invalid.Errorf
-	mainMode := func(m model.Connection) bool { return m.IKE.Version == 1 && !m.IKE.Aggressive }
 	ours, filedUnderOurs := c.PresentedID(conn, conn.Peer.Addr), c.sharesPeerID(conn)
-	for _, other := range c.withOtherKeys(conn) {
+	for _, other := range c.WithOtherKeys(conn) {
 		switch {
 		case sameID(ours, other.PeerID):
 			return refuse("our id is the peer_id of connection %s, whose key would be accepted here too: choose another local_id", other.Name)
 		case filedUnderOurs && !sameID(conn.PeerID, other.PeerID) && sameID(ours, c.PresentedID(other, other.Peer.Addr)):
 			return refuse("its peer_id has two keys, so this one is found by our id, and connection %s would accept it too: "+
 				"give it a local_id of its own", other.Name)
-		case !mainMode(conn) || other.IKE.Version != 1:
-		case conn.Peer == other.Peer && mainMode(other) && conn.Name < other.Name: // Of two equals, the other gives way.
-		case conn.Peer == other.Peer || conn.Peer == model.Peer{}:
-			return refuse("IKEv1 main mode picks the key by address, so this connection would take that of %s: "+
-				"use IKEv2, or give each peer an address of its own", other.Name)
+		}
+		if err := ike.MainModeConfusion(conn, other); err != nil {
+			return err
 		}
 	}
 	return nil

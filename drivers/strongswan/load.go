@@ -65,8 +65,8 @@ func (v *session) listing(name string) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(text)), err
 }
 
-// Load leaves every SA alone, as load-conn does.
-func (v *session) Load(conn ike.Connection, _ []ike.Child) (string, error) {
+// Load has to end SAs itself, since load-conn leaves them alone.
+func (v *session) Load(old *ike.Connection, conn ike.Connection, spared []ike.Child) (string, error) {
 	if !conn.Passes() {
 		if err := v.call("load-shared", keyMessageOf(conn), nil); err != nil {
 			return "", err
@@ -74,6 +74,11 @@ func (v *session) Load(conn ike.Connection, _ []ike.Child) (string, error) {
 	}
 	if err := v.call("load-conn", connMessageOf(conn), nil); err != nil {
 		return "", err
+	}
+	if old != nil {
+		if err := ike.EndChildren(v, *old, spared); err != nil {
+			return "", err
+		}
 	}
 	return v.listing(conn.Name)
 }

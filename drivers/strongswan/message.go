@@ -75,7 +75,7 @@ func connMessageOf(c ike.Connection) map[string]connMessage {
 }
 
 func childMessageOf(c ike.Connection, ch ike.Child) childMessage {
-	m := childMessage{LocalTS: keywords(ch.Local, netip.Prefix.String), RemoteTS: keywords(ch.Remote, netip.Prefix.String)}
+	m := childMessage{LocalTS: ike.Keywords(ch.Local, netip.Prefix.String), RemoteTS: ike.Keywords(ch.Remote, netip.Prefix.String)}
 	if ch.Trap {
 		m.StartAction = "trap"
 	}

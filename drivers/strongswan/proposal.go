@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -25,57 +26,18 @@ func groupKeyword(g model.Group) string {
 	}[g]
 }
 
-func keywords[T any](values []T, keyword func(T) string) []string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = keyword(value)
-	}
-	return words
-}
-
-// runs cuts a list of ciphers wherever it changes between AEAD and classic,
-// which cannot share a proposal. So the order of preference is kept.
-func runs(ciphers []model.Cipher) [][]model.Cipher {
-	var all [][]model.Cipher
-	for i, cipher := range ciphers {
-		if i == 0 || cipher.AEAD() != ciphers[i-1].AEAD() {
-			all = append(all, nil)
-		}
-		all[len(all)-1] = append(all[len(all)-1], cipher)
-	}
-	return all
-}
-
-// combine makes proposals from the choices for each type of algorithm. IKEv2
-// takes all the choices in one; IKEv1 needs one for each combination.
 func combine(version int, choices ...[]string) []string {
-	if version == 2 {
-		return []string{strings.Join(slices.Concat(choices...), "-")}
-	}
-	proposals := []string{""}
-	for _, alternatives := range choices {
-		if len(alternatives) == 0 {
-			continue
-		}
-		var longer []string
-		for _, start := range proposals {
-			for _, word := range alternatives {
-				longer = append(longer, strings.TrimPrefix(start+"-"+word, "-"))
-			}
-		}
-		proposals = longer
-	}
-	return proposals
+	return ike.Keywords(ike.Combine(version, choices...), func(p [][]string) string { return strings.Join(slices.Concat(p...), "-") })
 }
 
 func ikeProposals(p model.IKEPolicy) []string {
 	var proposals []string
-	for _, ciphers := range runs(p.Ciphers) {
-		hashes := keywords(p.Hashes, hashKeyword)
+	for _, ciphers := range ike.Runs(p.Ciphers) {
+		hashes := ike.Keywords(p.Hashes, hashKeyword)
 		if ciphers[0].AEAD() {
-			hashes = keywords(p.Hashes, prfKeyword)
+			hashes = ike.Keywords(p.Hashes, prfKeyword)
 		}
-		proposals = append(proposals, combine(p.Version, keywords(ciphers, cipherKeyword), hashes, keywords(p.Groups, groupKeyword))...)
+		proposals = append(proposals, combine(p.Version, ike.Keywords(ciphers, cipherKeyword), hashes, ike.Keywords(p.Groups, groupKeyword))...)
 	}
 	return proposals
 }
@@ -83,7 +45,7 @@ func ikeProposals(p model.IKEPolicy) []string {
 func childProposals(version int, p model.IPsecPolicy) []string {
 	var groupings [][]string
 	if groups := slices.DeleteFunc(slices.Clone(p.Groups), func(g model.Group) bool { return g == model.NoPFS }); len(groups) > 0 {
-		groupings = append(groupings, keywords(groups, groupKeyword))
+		groupings = append(groupings, ike.Keywords(groups, groupKeyword))
 	}
 	if p.Groups[0] == model.NoPFS {
 		groupings = slices.Insert(groupings, 0, nil)
@@ -91,18 +53,18 @@ func childProposals(version int, p model.IPsecPolicy) []string {
 		groupings = append(groupings, nil)
 	}
 
-	hashes := keywords(p.Hashes, hashKeyword)
+	hashes := ike.Keywords(p.Hashes, hashKeyword)
 	var proposals []string
 	for _, groups := range groupings {
 		if p.AH {
 			proposals = append(proposals, combine(version, hashes, groups)...)
 			continue
 		}
-		for _, ciphers := range runs(p.Ciphers) {
+		for _, ciphers := range ike.Runs(p.Ciphers) {
 			if ciphers[0].AEAD() {
-				proposals = append(proposals, combine(version, keywords(ciphers, cipherKeyword), groups)...)
+				proposals = append(proposals, combine(version, ike.Keywords(ciphers, cipherKeyword), groups)...)
 			} else {
-				proposals = append(proposals, combine(version, keywords(ciphers, cipherKeyword), hashes, groups)...)
+				proposals = append(proposals, combine(version, ike.Keywords(ciphers, cipherKeyword), hashes, groups)...)
 			}
 		}
 	}

@@ -54,7 +54,9 @@ type childSA struct {
 // unnamed is what charon calls an SA until it knows whose it is.
 const unnamed = "(unnamed)"
 
-func (v *session) SAs(conn string) ([]ike.SA, error) {
+func (v *session) SAs(conn ike.Connection) ([]ike.SA, error) { return v.sas(conn.Name) }
+
+func (v *session) sas(conn string) ([]ike.SA, error) {
 	listed, err := list[ikeSA](v, "list-sas", "list-sa", conn)
 	sas := make([]ike.SA, len(listed))
 	for i, sa := range listed {
@@ -63,7 +65,7 @@ func (v *session) SAs(conn string) ([]ike.SA, error) {
 	return sas, err
 }
 
-func (v *session) Strangers() ([]ike.SA, error) { return v.SAs(unnamed) }
+func (v *session) Strangers() ([]ike.SA, error) { return v.sas(unnamed) }
 
 func (sa ikeSA) shared() ike.SA {
 	shared := ike.SA{
@@ -73,6 +75,9 @@ func (sa ikeSA) shared() ike.SA {
 		},
 		ID: sa.ID, RemoteHost: sa.RemoteHost, Initiator: sa.Initiator, Age: sa.Age, Busy: sa.busy(),
 		Unanswered: strings.Trim(sa.ResponderSPI, "0") == "",
+		// charon renews only one of IKEv1's twins. Each end moves children between
+		// its IKE SAs as it likes, and ignores a delete that comes over another.
+		Lingers: sa.Version == 1,
 		Phase: map[string]ike.Phase{
 			"CREATED": ike.Connecting, "CONNECTING": ike.Connecting, "ESTABLISHED": ike.Established, "REKEYING": ike.Rekeying,
 		}[sa.State],

@@ -4,16 +4,13 @@ import (
 	"bufio"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"path/filepath"
 	"regexp"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -26,13 +23,12 @@ const (
 
 var installedChild = regexp.MustCompile(`^\s*(\S+)\{\d+\}:\s+INSTALLED,`)
 
-// StockStatus asks the charon that the stock agent runs in dir. It lists only
-// the connections that are up.
-func StockStatus(ctx context.Context, dir string) (model.VPNStatus, error) {
+// StockStatus implements [ike.Backend].
+func (Backend) StockStatus(ctx context.Context, dir string) (model.VPNStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", filepath.Join(dir, "var", "run", "charon.ctl"))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ECONNREFUSED) {
+	if ike.NobodyListens(err) {
 		return model.VPNStatus{Status: model.Down}, nil
 	} else if err != nil {
 		return model.VPNStatus{}, err

@@ -26,11 +26,11 @@ type Backend struct{}
 func (Backend) Name() model.Backend { return model.StrongSwan }
 
 // Dataplane implements [ike.Backend].
-func (Backend) Dataplane(_ model.VPN, kernel gateway.Kernel) (gateway.Dataplane, error) {
+func (Backend) Dataplane(kernel gateway.Kernel) gateway.Dataplane {
 	if kernel.ESP {
-		return gateway.Dataplane{}, nil
+		return gateway.Dataplane{}
 	}
-	return gateway.Dataplane{TUN: tunName, TUNMTU: tunMTU}, nil
+	return gateway.Dataplane{TUN: tunName, TUNMTU: tunMTU}
 }
 
 // Admit implements [ike.Backend].

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
-	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/resources/namespace"
@@ -59,7 +58,7 @@ func (a *Agent) audit(ctx context.Context, auditor Auditor, intent model.Intent,
 		}
 		if stock := slices.Contains(foreign, vpn.Netns()) || vpn.InRouter() && namespace.Lessee(a.instance, vpn.Netns()) == ""; !stock {
 			gateways[vpn.Name] = a.vpnStatus(ctx, scope)
-		} else if status, err := stockStatus(ctx, vpn, filepath.Join(stockDir, vpn.Name)); err == nil {
+		} else if status, err := a.ike.StockStatus(ctx, vpn, filepath.Join(stockDir, vpn.Name)); err == nil {
 			gateways[vpn.Name] = status
 		} else {
 			unknown(scope, fmt.Errorf("its status in Neutron cannot be checked: %w", err))
@@ -78,11 +77,4 @@ func (a *Agent) audit(ctx context.Context, auditor Auditor, intent model.Intent,
 		problems = append(problems, engine.Problem{Type: engine.Inconsistent, Scope: f.Scope, Message: f.Message})
 	}
 	return problems
-}
-
-func stockStatus(ctx context.Context, vpn model.VPN, dir string) (model.VPNStatus, error) {
-	if vpn.Backend != model.StrongSwan {
-		return model.VPNStatus{}, fmt.Errorf("the stock agent's %s cannot be asked", vpn.Backend)
-	}
-	return strongswan.StockStatus(ctx, dir)
 }

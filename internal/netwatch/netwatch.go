@@ -26,7 +26,7 @@ import (
 // Listener is told of events, from several goroutines. It must not block.
 type Listener interface {
 	// NamespaceChanged covers a followed namespace's name, links, addresses,
-	// routes, rules, forwarding and nftables; and the host's, links aside.
+	// routes, rules, forwarding, nftables and IPsec; and the host's, links aside.
 	NamespaceChanged(name string)
 	// HostLinkChanged is not called for a mere change of carrier.
 	HostLinkChanged(name, alias string)
@@ -75,6 +75,11 @@ func New(listener Listener) (_ *Watcher, err error) {
 	// Without nftables, only a resync finds a changed firewall.
 	if nftables, err := subscribe(unix.NETLINK_NETFILTER, unix.NFNLGRP_NFTABLES); err == nil {
 		w.sockets = append(w.sockets, nftables)
+	}
+	// The same goes for flushed SAs and policies.
+	const xfrmSAs, xfrmPolicies = 3, 4 // XFRMNLGRP_SA and XFRMNLGRP_POLICY
+	if ipsec, err := subscribe(unix.NETLINK_XFRM, xfrmSAs, xfrmPolicies); err == nil {
+		w.sockets = append(w.sockets, ipsec)
 	}
 
 	if w.names, err = fsnotify.NewWatcher(); err != nil {

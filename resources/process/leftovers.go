@@ -28,7 +28,7 @@ func sweepPredecessor(ctx context.Context, s engine.Scope, name string) error {
 		return err
 	}
 	err := netns.Netlink(name, func(h *netlink.Handle) error {
-		return errors.Join(flushXFRM(h), flushStockTable(h, netlink.FAMILY_V4), flushStockTable(h, netlink.FAMILY_V6))
+		return errors.Join(flushXFRM(h), flushStockTable(h, netlink.FAMILY_V4), flushStockTable(h, netlink.FAMILY_V6), removeUpdownRoutes(h, name))
 	})
 	if err = errors.Join(err, iptables.RemoveUpdownRules(ctx, name)); err != nil {
 		return fmt.Errorf("remove what the stock agent's daemon left: %w", err)
@@ -40,6 +40,23 @@ func flushXFRM(h *netlink.Handle) error {
 	err := errors.Join(h.XfrmStateFlush(0), h.XfrmPolicyFlush())
 	if errors.Is(err, unix.EPROTONOSUPPORT) {
 		return nil
+	}
+	return err
+}
+
+// removeUpdownRoutes removes the routes by which the stock pluto sets each
+// connection's MTU. Its own script looks for them where our routes lead.
+func removeUpdownRoutes(h *netlink.Handle, name string) error {
+	routes, err := netns.Dump(func() ([]netlink.Route, error) {
+		return h.RouteListFiltered(netlink.FAMILY_ALL, &netlink.Route{Protocol: unix.RTPROT_BOOT}, netlink.RT_FILTER_PROTOCOL)
+	})
+	for _, r := range routes {
+		if link, err := h.LinkByIndex(r.LinkIndex); err != nil || r.MTU == 0 || !stock.IsPort(name, link.Attrs().Name) {
+			continue
+		}
+		if err := h.RouteDel(&r); err != nil && !errors.Is(err, unix.ESRCH) {
+			return err
+		}
 	}
 	return err
 }

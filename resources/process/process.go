@@ -73,6 +73,15 @@ type Daemon interface {
 	Reload(ctx context.Context, s engine.Scope) error
 }
 
+// Preparer is a [Daemon] that needs more than its files.
+type Preparer interface {
+	// Prepare is called between the sweep and each start, which its error prevents.
+	Prepare(ctx context.Context, s engine.Scope, netns string) error
+}
+
+// Abrupt is a [Daemon] that does harm when it tidies up, and so is always killed.
+type Abrupt interface{ Abrupt() }
+
 // Key is the key of a process.
 func Key(netns, name string) engine.Key { return engine.Key{Kind: KindName, Netns: netns, Name: name} }
 

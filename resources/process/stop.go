@@ -17,8 +17,8 @@ const (
 )
 
 // stopFamily ends a process and its descendants, also those born meanwhile.
-func stopFamily(ctx context.Context, s engine.Scope, p Process) error {
-	politely := p.State != frozen && p.State != silent
+func stopFamily(ctx context.Context, s engine.Scope, p Process, politely bool) error {
+	politely = politely && p.State != frozen && p.State != silent
 	if p.Daemon != "" && p.State != unrecorded { // Our daemons fork nothing.
 		return stop(ctx, []Identity{p.Identity}, politely)
 	}

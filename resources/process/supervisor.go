@@ -154,6 +154,11 @@ func (sv *Supervisor) start(ctx context.Context, s engine.Scope, p Process) erro
 			return err
 		}
 	}
+	if daemon, ok := sv.daemons[p.Daemon].(Preparer); ok {
+		if err := daemon.Prepare(ctx, s, p.Netns); err != nil {
+			return err
+		}
+	}
 	program, err := lookPath(s, p.Command[0])
 	if err != nil {
 		return err
@@ -196,7 +201,8 @@ func (sv *Supervisor) confirmStart(ctx context.Context, s engine.Scope, p Proces
 
 // Delete implements [engine.Handler].
 func (sv *Supervisor) Delete(ctx context.Context, s engine.Scope, have Process) error {
-	if err := stopFamily(ctx, s, have); err != nil {
+	_, abrupt := sv.daemons[have.Daemon].(Abrupt)
+	if err := stopFamily(ctx, s, have, !abrupt); err != nil {
 		return err
 	}
 	if daemon := sv.daemons[have.Daemon]; daemon != nil {
