@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/plumbline/plumbline/drivers/ike"
+	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/engine"
@@ -41,7 +42,7 @@ type Agent struct {
 
 // New returns an agent. It has touched nothing yet.
 func New(instance string) *Agent {
-	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{})}
+	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{}, libreswan.Backend{})}
 	a.supervisor = process.NewSupervisor(a.ike.Daemons())
 	a.engine = engine.New(instance, a.kinds()...)
 	return a

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/drivers/gateway"
+	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/resources/iptables"
@@ -58,7 +59,7 @@ func Examine(ctx context.Context) []Finding {
 		findings = append(findings, esp(kernel, err)...)
 		findings = append(findings, links()...)
 	}
-	findings = append(findings, strongSwan(kernel))
+	findings = append(findings, backends(kernel)...)
 	return append(findings, firewall(ctx, kernel, privileges.Level == OK)...)
 }
 
@@ -105,6 +106,20 @@ func links() []Finding {
 			return h.LinkAdd(&netlink.Macvlan{LinkAttrs: netlink.LinkAttrs{Name: "child", ParentIndex: bridge.Index}})
 		}),
 	}
+}
+
+// backends is content with one, since their packages conflict.
+func backends(kernel gateway.Kernel) []Finding {
+	charon := strongSwan(kernel)
+	if len(libreswan.Missing()) > 0 {
+		return []Finding{charon}
+	} else if !kernel.ESP {
+		return []Finding{charon, check("Libreswan", Note, errors.New("it needs the kernel's ESP"), "use backend: strongswan")}
+	}
+	if charon.Level == Missing {
+		charon.Level, charon.Remedy = Note, "give each VPN backend: libreswan"
+	}
+	return []Finding{charon, check("Libreswan", OK, nil, "")}
 }
 
 func strongSwan(kernel gateway.Kernel) Finding {

@@ -15,13 +15,14 @@ description: |-
 depends:
   - init-system-helpers (>= 1.52)
   - iptables
-  - libstrongswan-standard-plugins
   - procps # the unit's kill
-  - strongswan-charon
-  - strongswan-swanctl # the vici plugin
+  # The two back ends' packages conflict.
+  - libstrongswan-standard-plugins | libreswan
+  - strongswan-charon | libreswan
+  - strongswan-swanctl | libreswan # the vici plugin
 recommends:
-  - libcharon-extra-plugins
-  - libstrongswan-extra-plugins
+  - libcharon-extra-plugins | libreswan
+  - libstrongswan-extra-plugins | libreswan
 
 contents:
   - {src: usr, dst: /usr, type: tree}

@@ -44,7 +44,7 @@ func TestEveryKeyReachesTheIntent(t *testing.T) {
 			Processes: []model.Process{{Name: "idle", Command: []string{"sh", "run.sh", "8080"}, Files: []string{"run.sh"}}},
 		}},
 		VPNs: []model.VPN{{
-			Name: "hub",
+			Name: "hub", Backend: model.StrongSwan,
 			External: model.Port{
 				Name: "external", Macvlan: "eth0", Addresses: prefixes("192.0.2.1/24", "2001:db8::1/64"),
 				Gateways: []netip.Addr{addr("192.0.2.254"), addr("fe80::1")}, MAC: net.HardwareAddr{2, 0, 0, 0, 0, 1}, MTU: 1500,

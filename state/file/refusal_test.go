@@ -27,7 +27,7 @@ func misshapen() []refusal {
 		{top("namespaces: {my pc: }"), `2:14: namespaces."my pc": "my pc" is not a valid name`},
 		{top("vpns: {}\nikepolicies: {_p: }"), `"_p" is not a valid name`},
 		{top("bridges: {a-very-long-bridge: }"), "has 18 characters; at most 15"},
-		{vpn("namespace: host, backend: libreswan"), `"libreswan" is not supported by this version`},
+		{vpn("namespace: host, backend: openswan"), `"openswan"`},
 		{vpn("router: lr0"), `"router" is not supported by this version`},
 		{vpn("external: {switch: public, addresses: 192.0.2.1/24}"), `"switch" is not supported by this version`},
 		{vpn(""), "vpns.a.external: a VPN needs an external port"},

@@ -13,13 +13,9 @@ func readVPN(v *value) model.VPN {
 	v.fieldsExcept([]string{"router"},
 		"description", "backend", "namespace", "external", "internal", "routes", "masquerade", "admin_state_up", "connections")
 	v.get("description").remark()
-	if backend := v.get("backend"); backend.is("libreswan") {
-		backend.refuse("%q %s", backend.node.Value, notSupported)
-	} else {
-		choice(backend, "strongswan")
-	}
 	vpn := model.VPN{
 		Name:        v.step,
+		Backend:     choice(v.get("backend"), model.StrongSwan, model.Libreswan),
 		Namespace:   v.get("namespace").name(),
 		Routes:      each(v.get("routes").items(), readRoute),
 		Masquerade:  v.get("masquerade").boolean(false),

@@ -50,8 +50,8 @@ func (c ConnectionStatus) Well() bool {
 type IKESA struct {
 	Version      int    `json:"version"`
 	Algorithms   string `json:"algorithms"`
-	InitiatorSPI string `json:"initiator_spi"`
-	ResponderSPI string `json:"responder_spi"`
+	InitiatorSPI string `json:"initiator_spi,omitempty"` // Libreswan does not show these
+	ResponderSPI string `json:"responder_spi,omitempty"`
 	RekeyIn      int    `json:"rekey_in_seconds"`
 }
 
