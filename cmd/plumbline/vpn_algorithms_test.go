@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -40,10 +41,21 @@ func (s algorithmSuite) policy() settings {
 	return settings{"encryption_algorithm": s.cipher, "auth_algorithm": s.hash, "pfs": s.group}
 }
 
-func (s algorithmSuite) is(negotiated string, withHash bool) bool {
+func (s algorithmSuite) is(negotiated string, withHash, withGroup bool) bool {
 	return strings.HasPrefix(negotiated, negotiatedName(string(s.cipher))) &&
 		(!withHash || strings.Contains(negotiated, negotiatedName(string(s.hash)))) &&
-		strings.HasSuffix(negotiated, "/"+negotiatedName(string(s.group)))
+		(strings.HasSuffix(negotiated, "/"+negotiatedName(string(s.group))) || !withGroup)
+}
+
+// libreswanLacks is checked against the driver's refusals by testLibreswanRefusals.
+func libreswanLacks(policy, version string, value any) bool {
+	lacking := `^group(2|2[2-9]|30)$`
+	if policy == "ikepolicy" {
+		lacking += `|ccm|cmac`
+	} else if version == "v1" {
+		lacking += `|^group(19|20|21|31)$`
+	}
+	return regexp.MustCompile(lacking).MatchString(fmt.Sprint(value))
 }
 
 // acceptedSuites holds every value that a policy takes, and each hash with a
@@ -51,6 +63,9 @@ func (s algorithmSuite) is(negotiated string, withHash bool) bool {
 func acceptedSuites(t *testing.T, policy, version string) []algorithmSuite {
 	t.Helper()
 	refused := func(field string, value any) bool {
+		if lab.OnLibreswan() && libreswanLacks(policy, version, value) {
+			return true
+		}
 		conn := settings{"ikepolicy": settings{"ike_version": version}, "ipsecpolicy": settings{}}
 		conn[policy].(settings)[field] = value
 		var pair gatewayPair
@@ -101,15 +116,16 @@ func tryEveryAlgorithm(t *testing.T, version string) {
 		pair.add(fmt.Sprintf("%s_%s_%s", esp[i].cipher, esp[i].hash, esp[i].group), end("peer_cidrs"), end("local_cidrs"))
 	}
 	wire := watchWAN(t)
-	lab.Sh(t, lab.Binary(t)+" reconcile --wait 60s -f "+pair.write(t)+" >/run/plan || { grep '^!' /run/plan; exit 1; }")
+	pair.bringUp(t)
 
 	status := vpnStatuses(t)["caller"]
 	for i, name := range pair.names {
 		conn := status.Connections[name]
-		if !ike[i].is(conn.IKE.Algorithms, true) {
+		if !ike[i].is(conn.IKE.Algorithms, true, true) {
 			t.Errorf("IKE uses %s for %v", conn.IKE.Algorithms, ike[i])
 		}
-		if !slices.ContainsFunc(conn.Children, func(sa model.ChildSA) bool { return esp[i].is(sa.Algorithms, !esp[i].cipher.AEAD()) }) {
+		showsGroup := !lab.OnLibreswan()
+		if !slices.ContainsFunc(conn.Children, func(sa model.ChildSA) bool { return esp[i].is(sa.Algorithms, !esp[i].cipher.AEAD(), showsGroup) }) {
 			t.Errorf("ESP uses %v for %v", conn.Children, esp[i])
 		}
 		lab.Sh(t, fmt.Sprintf("ip netns exec qvpn-caller ping -c1 -w60 10.2.%d.1 # %s", i, name))

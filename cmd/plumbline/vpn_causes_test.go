@@ -86,6 +86,14 @@ func TestVPNCauses(t *testing.T) {
 		want["single-host"], words["single-host"] = causes{model.CauseNotInstalled, waiting}, host
 	}
 
+	if lab.OnLibreswan() {
+		// pluto ignores a stranger in aggressive mode, and takes the id that a caller expects for a hint.
+		want["local-id-aggressive"], words["local-id-aggressive"] = causes{model.CauseNoAnswer, id}, "peer_address"
+		for _, name := range []string{"peer-id-v2", "peer-id-main"} {
+			want[name] = causes{caller: id}
+		}
+	}
+
 	wire := watchWAN(t)
 	lab.Sh(t, lab.Binary(t)+" reconcile -f "+pair.write(t))
 	lab.Eventually(t, "each cause", func() error {
@@ -93,6 +101,9 @@ func TestVPNCauses(t *testing.T) {
 		var wrong []error
 		for _, name := range pair.names {
 			caller, answerer := status["caller"].Connections[name], status["answerer"].Connections[name]
+			if want[name].answerer == "" {
+				answerer.Cause = "" // It may have an SA that the caller has dropped.
+			}
 			if (causes{caller.Cause, answerer.Cause}) != want[name] || caller.Status != model.Down || !strings.Contains(caller.Reason, words[name]) {
 				wrong = append(wrong, fmt.Errorf("%s: want %v, but the caller says %q and the answerer %q", name, want[name], caller.Reason, answerer.Reason))
 			}

@@ -22,6 +22,13 @@ type gatewayPair struct {
 	caller, answerer []settings
 }
 
+func backendUnderTest() model.Backend {
+	if lab.OnLibreswan() {
+		return model.Libreswan
+	}
+	return model.StrongSwan
+}
+
 // add declares a tunnel, with what each end has beyond a working default.
 func (p *gatewayPair) add(name string, caller, answerer settings) {
 	n := len(p.names)
@@ -50,6 +57,7 @@ func (p *gatewayPair) write(t *testing.T) string {
 			named[name] = conns[n]
 		}
 		return settings{
+			"backend":     backendUnderTest(),
 			"external":    settings{"bridge": "wan", "addresses": external, "gateway": fmt.Sprint("198.18.0.", them)},
 			"internal":    settings{"bridge": "lan", "addresses": internal},
 			"connections": named,
@@ -66,6 +74,12 @@ func (p *gatewayPair) write(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// bringUp allows for an emulated guest.
+func (p *gatewayPair) bringUp(t *testing.T) {
+	t.Helper()
+	lab.Sh(t, lab.Binary(t)+" reconcile --wait 5m -f "+p.write(t)+" >/run/plan || { grep '^!' /run/plan; exit 1; }")
 }
 
 // watchWAN makes the pair's bridges, and captures on the one between them.

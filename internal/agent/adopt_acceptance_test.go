@@ -11,9 +11,19 @@ import (
 
 // TestAcceptanceAdoptionInTheKernel has ESP and Open vSwitch's datapath where a real cloud has them.
 func TestAcceptanceAdoptionInTheKernel(t *testing.T) {
-	if !lab.Guest(t, lab.GuestOptions{}) {
-		return
+	if lab.Guest(t, lab.GuestOptions{}) {
+		adoptInTheKernel(t)
 	}
+}
+
+func TestAcceptanceAdoptionOfPluto(t *testing.T) {
+	if lab.Guest(t, lab.GuestOptions{}) {
+		lab.UseLibreswan(t)
+		adoptInTheKernel(t)
+	}
+}
+
+func adoptInTheKernel(t *testing.T) {
 	lab.Sh(t, "modprobe openvswitch")
 	t.Run("in place", func(t *testing.T) { besideStock(t, "kernel", func(h stockHost) { adoptInPlace(h, "kernel") }) })
 	t.Run("after a kill", func(t *testing.T) {

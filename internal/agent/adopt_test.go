@@ -10,6 +10,7 @@ import (
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 const staleRoute = "ip -n $ns route add 10.7.0.0/24 via 169.254.0.1 metric 100 proto static"
@@ -22,6 +23,7 @@ func TestAdoptionInPlace(t *testing.T) {
 }
 
 func adoptInPlace(h stockHost, ports string) {
+	h.stockSays(model.Active, model.Active)
 	identities, untouched := h.sh("identities"), lab.Snapshot(h)
 	refused := h.run(false, engine.Options{DryRun: true}, nil)
 	h.expect(refused, len(refused.Changes) == 0 && len(refused.Problems) == 1 && strings.Contains(refused.Problems[0].Message, "--adopt"), "one conflict")
@@ -43,10 +45,11 @@ func adoptInPlace(h stockHost, ports string) {
 	lab.Same(h, strings.Join([]string{
 		"adopt namespace " + stockNetns, "adopt link " + stockVG, "adopt link " + stockVR,
 		"adopt ovs-port " + vpn.External.SwitchName, "adopt ovs-port " + vpn.Internal[0].SwitchName,
-		"adopt process charon", "adopt route 10.1.0.0/24", "adopt route default",
+		"adopt process " + lab.IKEDaemon(), "adopt route 10.1.0.0/24", "adopt route default",
 	}, "\n"), summaries(applied, engine.Adopt, engine.Replace, engine.Delete))
 	lab.Same(h, identities, h.sh("identities"))
 	h.isOurs()
+	h.stockSays(model.Down, "")
 	if sas := h.peer.Swanctl("--list-sas"); strings.Count(sas, "ESTABLISHED") != 1 || strings.Count(sas, "INSTALLED") != 1 {
 		h.Errorf("the peer has:\n%s", sas)
 	}

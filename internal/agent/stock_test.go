@@ -56,7 +56,9 @@ func besideStock(t *testing.T, ports string, test func(h stockHost)) {
 	}
 	h := stockHost{T: t, ovs: lab.StartOVS(t), intent: intentFrom(t, stockSite)}
 	vpn := &h.intent.VPNs[0]
-	vpn.TunnelsOnly = true
+	if vpn.TunnelsOnly = true; lab.OnLibreswan() {
+		vpn.Backend = model.Libreswan
+	}
 	for name, port := range map[string]*model.Port{stockVG: &vpn.External, stockVR: &vpn.Internal[0]} {
 		if port.Name, port.SwitchName = name, name; ports == "veth" {
 			port.SwitchName = "tap" + name[len("vg"):]
@@ -74,15 +76,34 @@ func besideStock(t *testing.T, ports string, test func(h stockHost)) {
 
 func (h stockHost) startStock(ports string) {
 	h.Helper()
+	if h.sh("stock_network " + ports); lab.OnLibreswan() {
+		h.sh("stock_pluto")
+		h.eventually("leftovers | grep -q mtu")
+	} else {
+		h.startStockCharon()
+	}
+	h.carriesTraffic()
+}
+
+func (h stockHost) startStockCharon() {
+	h.Helper()
 	esp := "kernel-libipsec"
 	if lab.KernelESP() {
 		esp = ""
 	}
-	h.sh("stock_network " + ports + "; stock_daemon " + esp)
+	h.sh("stock_daemon " + esp)
 	h.eventually("ipsec statusall | grep -q 'site:.*child:'")
 	h.sh("ipsec stroke up-nb site")
 	h.eventually("ipsec status | grep -q INSTALLED")
-	h.carriesTraffic()
+}
+
+// stockSays demands what the audit learns from the stock daemon, of the gateway and its connection.
+func (h stockHost) stockSays(gateway, conn model.State) {
+	h.Helper()
+	status, err := New(DefaultInstance).ike.StockStatus(h.Context(), h.intent.VPNs[0], "/var/lib/neutron/ipsec/"+stockRouter)
+	if err != nil || status.Status != gateway || status.Connections["site"].Status != conn {
+		h.Fatalf("the stock daemon says %+v, %v", status, err)
+	}
 }
 
 func (h stockHost) sh(script string) string {
@@ -139,8 +160,8 @@ func (h stockHost) isOurs() {
 	}
 	h.carriesTraffic()
 	lab.Same(h, "", h.sh("leftovers"))
-	if starters, charons := lab.Processes(stockNetns, "starter"), lab.Processes(stockNetns, "charon"); len(starters) != 0 || len(charons) != 1 {
-		h.Fatalf("the starters are %v and the charons %v", starters, charons)
+	if starters, daemons := lab.Processes(stockNetns, "starter"), lab.Processes(stockNetns, lab.IKEDaemon()); len(starters) != 0 || len(daemons) != 1 {
+		h.Fatalf("the starters are %v and the daemons %v", starters, daemons)
 	}
 }
 

@@ -66,8 +66,10 @@
 //	signal SIG NETNS COMM
 //		Signals processes by command name; SIG is KILL, STOP and so on. See [Signal].
 //
-// The condition [kernel-esp] holds if the kernel has ESP. A failed script prints
-// its last section and the end of every peer's and gateway's log.
+// The condition [kernel-esp] holds if the kernel has ESP. After [UseLibreswan] so
+// do [libreswan] and one of [libreswan4] and [libreswan5], and $IKED is pluto
+// instead of charon. A failed script prints its last section and the end of every
+// peer's and gateway's log.
 //
 // # Environment
 //

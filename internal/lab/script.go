@@ -63,17 +63,22 @@ func runScript(t *testing.T, file, binary string) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 			env.Setenv("EXAMPLES", filepath.Join(repository(t), "examples"))
-			return nil
+			return chooseBackend(env)
 		},
 		Condition: condition,
 	})
 }
 
 func condition(name string) (bool, error) {
-	if name != "kernel-esp" {
-		return false, errors.New("unknown condition")
+	switch name {
+	case "kernel-esp":
+		return KernelESP(), nil
+	case "libreswan":
+		return OnLibreswan(), nil
+	case "libreswan4", "libreswan5":
+		return OnLibreswan() && libreswanIs(strings.TrimPrefix(name, "libreswan")), nil
 	}
-	return KernelESP(), nil
+	return false, errors.New("unknown condition")
 }
 
 func logDaemonTails(t *testing.T) {

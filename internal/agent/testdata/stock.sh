@@ -57,9 +57,11 @@ stock_network() {
 	ovn-nbctl --wait=hv sync
 }
 
-ipsec() {
-	ip netns exec $ns sh -ec 'mount --bind $0/etc /etc; mount --bind $0/var/run /var/run; exec /usr/sbin/ipsec "$@"' $state "$@"
+wrapped() {
+	ip netns exec $ns sh -ec 'mount --bind $0/etc /etc; mount --bind $0/var/run /var/run; exec "$@"' $state "$@"
 }
+
+ipsec() { wrapped /usr/sbin/ipsec "$@"; }
 
 # stock_daemon PLUGIN...
 stock_daemon() {
@@ -84,6 +86,27 @@ stock_daemon() {
 	ipsec start
 }
 
+stock_pluto() {
+	programs=/usr/libexec/ipsec
+	mkdir -p $state/var/run/pluto $state/etc /var/lib/ipsec/nss
+	[ -e /var/lib/ipsec/nss/key4.db ] || certutil -N --empty-password -d sql:/var/lib/ipsec/nss
+	echo '192.0.2.1 192.0.2.2 : PSK "a key"' >$state/etc/ipsec.secrets
+	echo "conn site
+	left=192.0.2.1
+	leftnexthop=%defaultroute
+	leftsubnet=10.1.0.0/24
+	leftupdown=\"$programs/_updown --route yes\"
+	right=192.0.2.2
+	rightsubnets={ 10.2.0.0/24 }
+	auto=start
+	mtu=1500
+	authby=secret
+	ikev2=insist
+	ike=aes128-sha256;modp2048
+	phase2alg=aes128-sha256;modp2048" >$state/etc/ipsec.conf
+	wrapped $programs/pluto --use-xfrm --uniqueids >/dev/null 2>&1
+}
+
 # What adoption must leave as it is.
 identities() {
 	ip -n $ns -o link | grep -o '^[0-9]*: v[gr][^:@]*'
@@ -92,10 +115,10 @@ identities() {
 	ovn-sbctl --bare --columns=_uuid,chassis list Port_Binding | sort
 }
 
-# What the stock agent and its charon have put in the namespace.
+# What the stock agent and its daemon have put in the namespace.
 leftovers() {
 	ip -n $ns rule | grep 'lookup 220' || true
-	ip -n $ns route show table all | grep 'table 220\|via .* proto static' || true
+	ip -n $ns route show table all | grep 'table 220\|via .* proto static\|^10\.2\..* mtu 1500' || true
 	ip -n $ns xfrm policy | grep '^src 10\.9\.' || true
 	ip netns exec $ns iptables-save | grep reqid || true
 }
