@@ -8,6 +8,7 @@ type observation struct {
 	owned   []Key
 	unknown map[string]error // by kind; nothing may be concluded about these
 	adopted []Key            // owned only once they are marked
+	yielded bool             // something could have been adopted, and was not
 }
 
 func observe(ctx context.Context, ks kinds, s Scope, g *graph) observation {
@@ -31,7 +32,7 @@ func observe(ctx context.Context, ks kinds, s Scope, g *graph) observation {
 			if f.Adoptable && s.adopts {
 				f.Foreign, o.adopted = "", append(o.adopted, key)
 			} else if f.Adoptable {
-				f.Foreign += adoptionHint
+				f.Foreign, o.yielded = f.Foreign+adoptionHint, true
 			}
 			o.found[key] = f
 			if o.owns(key) {

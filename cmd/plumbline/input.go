@@ -99,6 +99,11 @@ func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Log
 	case !o.Database && dryRun:
 		fmt.Fprintln(os.Stderr, "warning: asking the server by RPC can make it schedule routers to this host; --source db cannot")
 	}
+	if !dryRun {
+		if err := checkStockAgentGone(); err != nil {
+			return nil, err
+		}
+	}
 	return neutron.Open(settings, o)
 }
 

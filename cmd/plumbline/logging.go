@@ -17,7 +17,7 @@ import (
 type logging struct {
 	format, file, dir string
 	level             slog.Level
-	debug             bool
+	debug, noDebug    bool
 }
 
 func (l *logging) addFlags(cmd *cobra.Command) {
@@ -26,19 +26,17 @@ func (l *logging) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&l.file, "log-file", "", "log to this `FILE` instead of standard error")
 	cmd.Flags().StringVar(&l.dir, "log-dir", "", "the `DIRECTORY` of the log file, as for Neutron's agents")
 	cmd.Flags().BoolVarP(&l.debug, "debug", "d", false, "the same as --log-level debug")
+	cmd.Flags().BoolVar(&l.noDebug, "nodebug", false, "overrule debug in Neutron's configuration")
+	cmd.MarkFlagsMutuallyExclusive("debug", "nodebug")
 }
 
 func (l *logging) open(cmd *cobra.Command, settings neutron.Settings) (*slog.Logger, error) {
 	options := &slog.HandlerOptions{Level: l.level}
-	if l.debug || settings.Debug && !cmd.Flags().Changed("log-level") {
+	if l.debug || settings.Debug && !l.noDebug && !cmd.Flags().Changed("log-level") {
 		options.Level = slog.LevelDebug
 	}
-	path := cmp.Or(l.file, settings.LogFile)
-	if l.dir != "" && !filepath.IsAbs(l.file) {
-		path = filepath.Join(l.dir, cmp.Or(l.file, programName()+".log"))
-	}
 	var out io.Writer = os.Stderr
-	if path != "" {
+	if path := l.path(settings); path != "" {
 		out = logFile(path)
 		if _, err := out.Write(nil); err != nil {
 			return nil, err
@@ -48,6 +46,15 @@ func (l *logging) open(cmd *cobra.Command, settings neutron.Settings) (*slog.Log
 		return slog.New(slog.NewJSONHandler(out, options)), nil
 	}
 	return slog.New(slog.NewTextHandler(out, options)), nil
+}
+
+// path is empty for standard error.
+func (l *logging) path(settings neutron.Settings) string {
+	file, dir := cmp.Or(l.file, settings.LogFile), cmp.Or(l.dir, settings.LogDir)
+	if dir == "" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(dir, cmp.Or(file, programName()+".log"))
 }
 
 // logFile is opened for each line, so that rotating it needs no signal.

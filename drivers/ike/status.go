@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -61,6 +62,9 @@ func standsBy(o Outline, status *model.VPNStatus) bool {
 
 // StockStatus is [Backend.StockStatus] for the back end that a VPN names.
 func (dr *Driver) StockStatus(ctx context.Context, vpn model.VPN, dir string) (model.VPNStatus, error) {
+	if _, err := os.Stat(dir); err != nil { // The stock agent keeps it elsewhere, or out of our sight.
+		return model.VPNStatus{}, fmt.Errorf("is [ipsec] config_base_dir right? %w", err)
+	}
 	return cmp.Or(dr.backend(vpn.Backend), dr.backends[0]).StockStatus(ctx, dir)
 }
 

@@ -219,7 +219,7 @@ func (d *daemon) report(r engine.Report) {
 	if err := d.leaveNote(r.Result, vpns); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
-	if vpn, isVPN := vpns[r.Scope]; isVPN && current && d.options.Report != nil {
+	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil {
 		d.options.Report(vpn.Name, d.vpnStatus(context.Background(), r.Scope))
 	}
 	if r.Orphan {

@@ -17,15 +17,15 @@ type Source interface {
 	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
 }
 
-// Report is told how a gateway is doing once it has acted on its latest intent.
-// It must not block.
+// Report is told how a gateway is doing once it has acted on its latest intent,
+// but never of one that is still the stock agent's. It must not block.
 type Report func(vpn string, status model.VPNStatus)
 
 // Report tells of each gateway that a run has converged.
 func (a *Agent) Report(ctx context.Context, intent model.Intent, results []engine.Result, report Report) {
 	vpns := vpnsByScope(intent)
 	each(results, func(_ int, r *engine.Result) {
-		if vpn, declared := vpns[r.Scope]; declared {
+		if vpn, declared := vpns[r.Scope]; declared && !r.Yielded {
 			report(vpn.Name, a.vpnStatus(ctx, r.Scope))
 		}
 	})

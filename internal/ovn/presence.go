@@ -1,6 +1,7 @@
 package ovn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,6 +60,17 @@ func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent)
 	}
 	s.announced[agent] = current
 	return true, nil
+}
+
+// AgentID is the id that the agent has on the chassis, or else the one that it would get.
+func (s *Southbound) AgentID(ctx context.Context, chassis Chassis, agent Agent) (string, error) {
+	var rows []privateRow
+	if err := s.db.Transact(ctx, ovsdb.Select(&rows, named(chassis.Name))); err != nil {
+		return "", err
+	} else if len(rows) == 0 {
+		return "", noChassis(chassis.Name)
+	}
+	return cmp.Or(rows[0].ExternalIDs[agent.IDKey], chassis.AgentID(agent.Role)), nil
 }
 
 // Forget makes the agent's next announcement a first one, for a server that has

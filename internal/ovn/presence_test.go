@@ -71,6 +71,9 @@ func TestAnAgentIsNoticedThoughNbCfgStandsStill(t *testing.T) {
 				announce(t, sb, true)
 				noticed.await(t, cmp.Or(c.keptID, labAgentID)+" at 0")
 				announce(t, sb, false)
+				if id, err := sb.AgentID(t.Context(), labChassis, VPN); id != cmp.Or(c.keptID, labAgentID) || err != nil {
+					t.Errorf("AgentID = %q, %v", id, err)
+				}
 				lab.Shows(t, "ovn-sbctl get Chassis_Private lab-chassis external_ids", `sb-cfg"="0", other=kept}`)
 			})
 		}

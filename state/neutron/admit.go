@@ -2,7 +2,7 @@ package neutron
 
 import (
 	"cmp"
-	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +12,21 @@ import (
 // candidate is a connection that is sound in itself.
 type candidate struct {
 	model.Connection
-	status string // the server's
+	seniority int
+}
+
+// seniorityOf settles clashes, so that a newcomer never displaces a connection
+// that is in use. Reporting the loser as ERROR keeps it the loser; where
+// nothing is reported, having been admitted keeps the winner.
+func seniorityOf(record connection, enabled bool) int {
+	if !enabled {
+		return -3
+	}
+	seniority := 2 * slices.Index([]string{string(model.Error), pendingCreate, string(model.Down), string(model.Active)}, record.Status)
+	if record.admitted {
+		seniority++
+	}
+	return seniority
 }
 
 // addServices gives a gateway the connections of its router's services. The
@@ -31,7 +45,7 @@ func addServices(vpn *model.VPN, services []service, lenient bool) {
 			if err = cmp.Or(err, fits(*vpn, conn)); err != nil {
 				refuse(vpn, conn, err)
 			} else {
-				candidates = append(candidates, candidate{conn, record.Status})
+				candidates = append(candidates, candidate{conn, seniorityOf(record, conn.AdminStateUp)})
 			}
 		}
 	}
@@ -39,43 +53,44 @@ func addServices(vpn *model.VPN, services []service, lenient bool) {
 	vpn.Label = strings.Join(labels, ", ")
 
 	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.Name, b.Name) })
-	conns := sharingIKE(candidates)
-	if fits(*vpn, conns...) == nil {
-		vpn.Connections = conns
-	} else {
-		admitBySeniority(vpn, candidates, conns)
-	}
+	admit(vpn, candidates)
 	slices.SortFunc(vpn.Barred, func(a, b model.Pair) int { return cmp.Or(a.Local.Compare(b.Local), a.Peer.Compare(b.Peer)) })
 	slices.SortFunc(vpn.Refused, func(a, b model.Refusal) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-// admitBySeniority settles clashes so that a newcomer never displaces a
-// connection that is in use. Reporting the loser as ERROR keeps it the loser.
-func admitBySeniority(vpn *model.VPN, candidates []candidate, conns []model.Connection) {
-	rank := map[string]int{}
+// admit refuses the most junior of the candidates that clash, until none does.
+// The rest share their terms anew each time, so a refused one leaves no trace.
+func admit(vpn *model.VPN, candidates []candidate) {
+	seniority := map[string]int{}
 	for _, c := range candidates {
-		rank[c.Name] = len(candidates) // after any that is enabled
-		if c.AdminStateUp {
-			rank[c.Name] = -slices.Index([]string{string(model.Error), pendingCreate, string(model.Down), string(model.Active)}, c.status)
-		}
+		seniority[c.Name] = c.seniority
 	}
-	slices.SortStableFunc(conns, func(a, b model.Connection) int { return cmp.Compare(rank[a.Name], rank[b.Name]) })
-	for _, conn := range conns {
-		if err := fits(*vpn, conn); err != nil {
-			refuse(vpn, conn, err)
-		} else {
-			vpn.Connections = append(vpn.Connections, conn)
+	for {
+		vpn.Connections = sharingIKE(candidates)
+		trial := *vpn // Of two that clash, validation blames the later.
+		trial.Connections = slices.Clone(vpn.Connections)
+		slices.SortStableFunc(trial.Connections, func(a, b model.Connection) int { return cmp.Compare(seniority[b.Name], seniority[a.Name]) })
+		faults := faultsOf(trial)
+		if len(faults) == 0 {
+			return
 		}
+		junior := math.MaxInt
+		for name := range faults {
+			junior = min(junior, seniority[name])
+		}
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+			loses := faults[c.Name] != nil && c.seniority == junior
+			if loses {
+				refuse(vpn, c.Connection, faults[c.Name])
+			}
+			return loses
+		})
 	}
-	slices.SortFunc(vpn.Connections, func(a, b model.Connection) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func fits(vpn model.VPN, more ...model.Connection) error {
-	vpn.Connections = slices.Concat(vpn.Connections, more)
-	if violation := violationOf(vpn); violation != "" {
-		return errors.New(violation)
-	}
-	return nil
+func fits(vpn model.VPN, conn model.Connection) error {
+	vpn.Connections = []model.Connection{conn}
+	return faultsOf(vpn)[conn.Name]
 }
 
 func refuse(vpn *model.VPN, conn model.Connection, why error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -17,6 +18,11 @@ func (s *Source) Audit(ctx context.Context, gateways map[string]model.VPNStatus)
 	for _, svc := range s.cloud.services {
 		if gateway, seen := gateways[svc.RouterID]; seen {
 			a.checkStatus(svc, gateway)
+		}
+		for _, conn := range svc.Connections {
+			if strings.Contains(conn.PeerID+conn.LocalID, "/") {
+				a.add(svc.RouterID, "connection %s has a / in an id, so the server fails every fetch by RPC for this host", conn.ID)
+			}
 		}
 	}
 	for _, p := range s.cloud.placements {

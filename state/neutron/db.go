@@ -24,6 +24,7 @@ const (
 
 // database is Neutron's own database, read as its RPC server would read it.
 type database struct {
+	hostOnly bool // leaves out the placements, which only an audit needs
 	// agentID is whose routers are fetched. Bindings name an OVN VPN agent by
 	// an id that no table relates to a host. For an L3 agent it is the host's name.
 	agentID string

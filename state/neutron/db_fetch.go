@@ -24,7 +24,7 @@ func (d *database) fetch(ctx context.Context, _ map[string]routerLinks) (cloud, 
 	}
 	var c cloud
 	err := d.transact(ctx, true, func(tx *sql.Tx) (err error) {
-		s := snapshot{tx, d.agentID}
+		s := snapshot{tx, d.agentID, d.hostOnly}
 		if err = s.checkSchema(ctx); err != nil {
 			return err
 		}
@@ -50,7 +50,9 @@ func (s snapshot) ovnCloud(ctx context.Context) (c cloud, err error) {
 	if c.links, c.unknown, err = s.links(ctx, c.services); err != nil {
 		return c, fmt.Errorf("read VPN ports: %w", err)
 	}
-	if c.placements, err = s.placements(ctx); err != nil {
+	if s.hostOnly {
+		return c, nil
+	} else if c.placements, err = s.placements(ctx); err != nil {
 		return c, fmt.Errorf("read where routers are placed: %w", err)
 	}
 	return c, nil
@@ -58,8 +60,9 @@ func (s snapshot) ovnCloud(ctx context.Context) (c cloud, err error) {
 
 // snapshot is the database at the moment of the transaction's first query.
 type snapshot struct {
-	tx      *sql.Tx
-	agentID string
+	tx       *sql.Tx
+	agentID  string
+	hostOnly bool
 }
 
 // each scans every row of a query into columns, and then calls take.

@@ -37,6 +37,9 @@ func (s snapshot) l3Cloud(ctx context.Context) (cloud, error) {
 	if err != nil {
 		return c, fmt.Errorf("read the L3 agent's VPN services: %w", err)
 	}
+	if s.hostOnly {
+		return c, nil
+	}
 	var p placement
 	if err := s.each(ctx, l3PlacementsQuery, []any{&p.RouterID, &p.AgentID}, func() { c.placements = append(c.placements, p) }); err != nil {
 		return c, fmt.Errorf("read where routers are placed: %w", err)

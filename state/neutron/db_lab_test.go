@@ -18,7 +18,7 @@ const (
 	writerURL = "mysql+pymysql://writer:p%40ss@127.0.0.1/neutron"
 )
 
-var sameCloud = cmp.AllowUnexported(cloud{}, routerLinks{}, ikePolicy{}, ipsecPolicy{})
+var sameCloud = cmp.AllowUnexported(cloud{}, connection{}, routerLinks{}, ikePolicy{}, ipsecPolicy{})
 
 // dumpLab is MariaDB with the recorded dump, and the accounts that the docs give.
 type dumpLab struct {

@@ -23,6 +23,8 @@ type doubt struct {
 	believed bool     // there has been an answer beyond doubt
 	hosted   []string // its routers
 	named    []string // those that the server's notices have named since
+
+	gaveIn time.Time // when only the passing of time ended a doubt
 }
 
 // evidence is what OVN says of an empty answer.
@@ -41,11 +43,22 @@ func (d *doubt) weigh(answer []string, ovn evidence, now time.Time) {
 		patience = doubtFor
 	}
 	switch {
-	case len(answer) > 0, ovn == agrees, unchanged, ovn == contradicts && now.Sub(cmp.Or(d.since, now)) >= patience:
+	case len(answer) > 0, ovn == agrees:
 		*d = doubt{believed: true, hosted: answer}
+	case unchanged:
+	case ovn == contradicts && now.Sub(cmp.Or(d.since, now)) >= patience:
+		if *d = (doubt{believed: true}); patience == doubtFor {
+			d.gaveIn = now
+		}
 	case ovn == silent:
 		d.standing, d.since = true, time.Time{}
 	default:
 		d.standing, d.since = true, cmp.Or(d.since, now)
 	}
 }
+
+// restart is for a server that did not answer: it may be a new process when it next does.
+func (d *doubt) restart() { d.since = time.Time{} }
+
+// overruled reports whether an empty answer was lately believed against all evidence.
+func (d *doubt) overruled(now time.Time) bool { return now.Sub(d.gaveIn) < doubtFor }

@@ -25,8 +25,20 @@ func TestWhenAnEmptyAnswerIsBelieved(t *testing.T) {
 		for d.weigh(nil, c.ovn, began); d.standing && took < never; d.weigh(nil, c.ovn, began.Add(took)) {
 			took += time.Second
 		}
+		if d.overruled(began.Add(took)) != (c.after == doubtFor) {
+			t.Errorf("%s: overruled is wrong", name)
+		}
 		if took != c.after {
 			t.Errorf("%s: believed after %s, want %s", name, took, c.after)
 		}
+	}
+}
+
+func TestAnOutageDoesNotCountTowardsBelief(t *testing.T) {
+	d, began := doubt{believed: true, hosted: []string{"a"}}, time.Now()
+	d.weigh(nil, contradicts, began)
+	d.restart()
+	if d.weigh(nil, contradicts, began.Add(2*doubtFor)); !d.standing {
+		t.Error("the first answer after the outage is believed")
 	}
 }

@@ -105,14 +105,6 @@ func (f *ovnFlavour) wantedHere(p ovn.VPNPort) bool {
 	return p.Requested == chassis.Hostname || p.Requested == chassis.Name
 }
 
-func (f *ovnFlavour) agent() (string, error) {
-	chassis, err := f.state()
-	if chassis.Name == "" || errors.Is(err, errWrongHost) {
-		return "", err
-	}
-	return chassis.AgentID(ovn.VPN.Role), nil
-}
-
 func (f *ovnFlavour) evidence() evidence {
 	switch _, absent := f.state(); {
 	case absent != nil || f.stale:

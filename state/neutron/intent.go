@@ -56,6 +56,8 @@ func (c cloud) byRouter() map[string][]service {
 	return byRouter
 }
 
+func (c cloud) routers() []string { return slices.Sorted(maps.Keys(c.byRouter())) }
+
 func gatewayOf(router string, links routerLinks, s Settings) (model.VPN, error) {
 	external, externalErr := portOf("vg", links.Gateway, s)
 	external.MTU = links.ExternalNetwork.MTU
@@ -125,19 +127,4 @@ func routesBack(vpn model.VPN, router netip.Addr) []model.Route {
 	}
 	slices.SortFunc(routes, func(a, b model.Route) int { return a.To.Compare(b.To) })
 	return slices.Compact(routes)
-}
-
-// violationOf words the first rule that a VPN breaks, or is empty.
-func violationOf(vpn model.VPN) string {
-	violations := model.Intent{VPNs: []model.VPN{vpn}}.Validate()
-	if len(violations) == 0 {
-		return ""
-	}
-	path := violations[0].Path[2:] // after vpns and the name
-	if len(path) > 2 && path[0] == "connections" {
-		path = path[2:]
-	}
-	// Neutron's policies hold one algorithm where ours hold a list.
-	path = slices.DeleteFunc(path, func(step string) bool { return strings.Trim(step, "0123456789") == "" })
-	return strings.TrimPrefix(strings.Join(path, ".")+": "+violations[0].Cause, ": ")
 }

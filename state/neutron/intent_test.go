@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -107,6 +108,40 @@ func TestANewcomerDisplacesNobody(t *testing.T) {
 				t.Errorf("%s, which is %s, clashes with m, but refused are %v", newcomer, status, vpn.Refused)
 			}
 		}
+	}
+}
+
+func TestSeniorityOutlastsAServerThatIsToldNothing(t *testing.T) {
+	s := &Source{settings: Settings{Backend: "strongswan", IntegrationBridge: "br-int"}, cloud: cloudWith(usual(t, "m", ""))}
+	s.intent()
+	for range 2 {
+		s.cloud = cloudWith(usual(t, "a", `"psk": "another"`), usual(t, "m", ""))
+		if vpn := s.intent().VPNs[0]; len(vpn.Refused) != 1 || vpn.Refused[0].Name != "a" {
+			t.Errorf("refused are %v", vpn.Refused)
+		}
+	}
+}
+
+func TestARefusedConnectionLeavesNoTrace(t *testing.T) {
+	inUse := usual(t, "m", `"status": "ACTIVE"`)
+	vpn := vpnWith(usual(t, "a", `"dpd_interval": 1, "ikepolicy": {"encryption_algorithm": "3des", "pfs": "group2", "lifetime_value": 60}`), inUse)
+	if len(vpn.Refused) != 1 || !reflect.DeepEqual(vpn.Connections, vpnWith(inUse).Connections) {
+		t.Errorf("got %+v, refused %v", vpn.Connections, vpn.Refused)
+	}
+}
+
+func TestAClashDoesNotMultiplyTheCostOfAdmission(t *testing.T) {
+	var conns []connection
+	for i := range 200 {
+		conns = append(conns, usual(t, fmt.Sprint("c", i), fmt.Sprintf(`"peer_address": "198.51.100.%d", "peer_cidrs": ["10.2.%[1]d.0/24"]`, i+1)))
+	}
+	cost := func() float64 { return testing.AllocsPerRun(1, func() { vpnWith(conns...) }) }
+	peaceful := cost()
+	for i := range 100 {
+		conns[i].PeerCIDRs = conns[199].PeerCIDRs
+	}
+	if clashing := cost(); clashing > 3*peaceful {
+		t.Errorf("%.0f allocations with clashes, and %.0f without", clashing, peaceful)
 	}
 }
 

@@ -22,6 +22,7 @@ type presence struct {
 
 	mu      sync.Mutex
 	chassis ovn.Chassis // zero until it has been checked once
+	id      string      // the agent's, which need not be the one that we would give it
 	err     error       // of the last attempt
 }
 
@@ -31,10 +32,14 @@ func (p *presence) establish(ctx context.Context, onlyLook bool) error {
 	if err == nil && !onlyLook {
 		_, err = p.southbound.Announce(ctx, chassis, ovn.VPN)
 	}
+	var id string
+	if err == nil {
+		id, err = p.southbound.AgentID(ctx, chassis, ovn.VPN)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err = err; err == nil {
-		p.chassis = chassis
+		p.chassis, p.id = chassis, id
 	}
 	return err
 }
@@ -63,6 +68,15 @@ func (p *presence) state() (ovn.Chassis, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.chassis, p.err
+}
+
+func (p *presence) agent() (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.id == "" || errors.Is(p.err, errWrongHost) {
+		return "", p.err
+	}
+	return p.id, nil
 }
 
 // keep answers each hint, apart from all that may wait for the server: an

@@ -63,6 +63,8 @@ type connection struct {
 	DPDTimeout   int           `json:"dpd_timeout"`
 	IKEPolicy    ikePolicy     `json:"ikepolicy"`
 	IPsecPolicy  ipsecPolicy   `json:"ipsecpolicy"`
+
+	admitted bool // to the source's last intent
 }
 
 // suite is what the two policies have in common.

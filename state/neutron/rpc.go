@@ -24,15 +24,19 @@ const (
 type rpcServer struct {
 	client   *messaging.Client
 	host     string
+	exchange string
 	linkless bool // the gateways have no ports of their own
 }
 
 func (r rpcServer) call(ctx context.Context, method string, args, result any) error {
 	err := r.client.Call(ctx, serverTopic, method, args, result)
 	if errors.Is(err, messaging.ErrNoConsumer) {
-		return fmt.Errorf("nobody consumes %s: Neutron's RPC server is not running, or has no VPN plugin among its service_plugins", serverTopic)
+		return fmt.Errorf("nobody consumes %s on the exchange %s: Neutron's RPC server is not running, "+
+			"has no VPN plugin among its service_plugins, or has another control_exchange or virtual host", serverTopic, r.exchange)
 	} else if remote, raised := errors.AsType[*messaging.RemoteError](err); raised && remote.Class == "AgentNotFoundByTypeHost" {
 		return fmt.Errorf("the server has %w", noL3Agent(r.host))
+	} else if raised && remote.Class == "ValueError" {
+		return fmt.Errorf("%w; a / in a connection's id causes that, and reconcile --dry-run names it", err)
 	}
 	return err
 }

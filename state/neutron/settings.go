@@ -3,7 +3,6 @@ package neutron
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -36,7 +35,7 @@ type Settings struct {
 	StateDir        string // where the stock agent keeps its gateways
 	StrictProposals bool
 	Debug           bool
-	LogFile         string // may be empty
+	LogFile, LogDir string // may be empty
 }
 
 // ReadSettings reads paths, which are in command-line order, as the stock
@@ -54,7 +53,8 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 		StateDir:        r.required(optConfigBaseDir),
 		StrictProposals: r.boolean(optStrictProposals),
 		Debug:           r.boolean(optDebug),
-		LogFile:         r.logFile(program),
+		LogFile:         r.text(optLogFile),
+		LogDir:          r.text(optLogDir),
 	}
 	driver := r.deviceDriver(program)
 	s.Backend, s.L3 = driver.backend, driver.l3
@@ -64,6 +64,9 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 		r.switches(&s)
 	}
 	r.refuse(driver)
+	for _, value := range files.Undeclared(optStrictProposals.Section) { // No other program reads it.
+		r.check(value.Faultf("there is no such option; the section has only %s", optStrictProposals.Name))
+	}
 	if len(r.faults) > 0 {
 		return Settings{}, errors.Join(r.faults...)
 	}
@@ -125,17 +128,6 @@ func (r *settingsReader) name(option config.Option) string {
 		r.check(value.Faultf("expected one word; a comment needs a line of its own"))
 	}
 	return value.Text
-}
-
-func (r *settingsReader) logFile(program string) string {
-	file, directory := r.text(optLogFile), r.text(optLogDir)
-	switch {
-	case directory == "" || filepath.IsAbs(file):
-		return file
-	case file == "":
-		file = program + ".log"
-	}
-	return filepath.Join(directory, file)
 }
 
 func hostname() string {

@@ -62,7 +62,7 @@ func TestSettingsOfAProductionHost(t *testing.T) {
 		Southbound:    "ssl:192.0.2.1:6642,ssl:[2001:db8::2]:6642",
 		SouthboundTLS: model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ssl/ca.pem"},
 		Northbound:    "ssl:192.0.2.1:6641",
-		StateDir:      "/srv/neutron/ipsec", StrictProposals: true, Debug: true, LogFile: "/var/log/neutron/neutron-ovn-vpn-agent.log",
+		StateDir:      "/srv/neutron/ipsec", StrictProposals: true, Debug: true, LogDir: "/var/log/neutron",
 	}
 	want.Messaging.URL = messaging.URL{VHost: "cloud", Brokers: []messaging.Broker{
 		{Host: "mq1", Port: 5671, User: "neutron", Password: secret.New("pa$$word")},
@@ -89,16 +89,6 @@ func TestSettingsDefaults(t *testing.T) {
 	}
 	if s.Database != (Database{}) || s.Northbound != "" || s.LogFile != "" || !strings.HasSuffix(s.OVS, "/run/openvswitch/db.sock") {
 		t.Errorf("%+v", s)
-	}
-}
-
-func TestSettingsLogFile(t *testing.T) {
-	for text, want := range map[string]string{
-		"log_file=a.log": "a.log", "logfile=a.log\nlogdir=/d": "/d/a.log", "log_file=/e/a.log\nlog_dir=/d": "/e/a.log",
-	} {
-		if got := mustSettings(t, ovnProgram, "[DEFAULT]\n"+text).LogFile; got != want {
-			t.Errorf("%q: got %s, want %s", text, got, want)
-		}
 	}
 }
 
@@ -177,6 +167,13 @@ connection = postgresql://no:fault@yet/neutron
 }
 
 // A password is one indented line, or one substitution, away from any option.
+func TestAMisspeltOptionOfOurOwnIsAFault(t *testing.T) {
+	_, err := settingsFrom(t, ovnProgram, "[agent]\nunheard_of = 1\n[plumbline]\nstrict_proposal = true\n")
+	if got := fmt.Sprint(err); !strings.HasPrefix(got, "f:4") || !strings.Contains(got, "strict_proposal: there is no such option") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNoFaultQuotesAPassword(t *testing.T) {
 	const url = "transport_url = rabbit://neutron:hunter2@mq/\n"
 	for _, option := range declaredOptions() {

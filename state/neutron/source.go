@@ -16,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/plumbline/plumbline/internal/oslo/messaging"
 	"github.com/plumbline/plumbline/internal/wait"
@@ -46,6 +47,8 @@ type Source struct {
 	// Fetches and reports take turns, so that no old answer overwrites a newer one.
 	cloud    cloud
 	observed map[string]model.VPNStatus // by router
+	admitted map[string]bool            // the connections that the last intent runs
+	unusable map[string]bool            // the routers that were read, but give no gateway
 }
 
 // Open returns a source that has connected to nothing yet.
@@ -65,6 +68,7 @@ func Open(settings Settings, o Options) (*Source, error) {
 		if err != nil {
 			return nil, err
 		}
+		db.hostOnly = !o.DryRun
 		s.server, s.close = db, func() { _ = db.Close() }
 		return s, nil
 	}
@@ -72,7 +76,7 @@ func Open(settings Settings, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.server, s.close = rpcServer{client: client, host: settings.Host, linkless: settings.L3}, client.Close
+	s.server, s.close = rpcServer{client: client, host: settings.Host, exchange: settings.Messaging.Exchange, linkless: settings.L3}, client.Close
 	return s, nil
 }
 
@@ -89,18 +93,49 @@ func (s *Source) String() string {
 	return "Neutron's RPC as host " + s.settings.Host
 }
 
-// Load reads the intent once.
+// Load reads the intent once. It doubts an empty answer as a daemon does, which
+// can take a minute. A dry run cannot, since it may not remind the server.
 func (s *Source) Load(ctx context.Context) (model.Intent, error) {
-	err := s.flavour.prepare(ctx, s.options.DryRun)
-	if err == nil {
-		err = s.fetch(ctx, nil)
+	var d doubt
+	for retry := (backoff{}); ; s.flavour.remind() {
+		if err := s.flavour.prepare(ctx, s.options.DryRun); err != nil {
+			return model.Intent{}, err
+		} else if err := s.fetch(ctx, nil); err != nil {
+			return model.Intent{}, err
+		}
+		if d.weigh(s.cloud.routers(), s.evidence(), time.Now()); !d.standing || s.options.DryRun {
+			return s.intent(), nil
+		} else if !wait.For(ctx, retry.next()) {
+			return model.Intent{}, ctx.Err()
+		}
 	}
-	// The server may not have heard yet of the agent that has just registered.
-	doubtful := !s.options.Database && !s.options.DryRun && len(s.cloud.services) == 0 && s.flavour.evidence() == contradicts
-	if err == nil && doubtful && wait.For(ctx, noticedWithin) {
-		err = s.fetch(ctx, nil)
+}
+
+func (s *Source) evidence() evidence {
+	if s.options.Database {
+		return agrees // Its answer does not depend on what a process remembers.
 	}
-	return intentOf(s.cloud, s.settings), err
+	return s.flavour.evidence()
+}
+
+// intent translates the cloud, and notes the verdicts for the next intent and for status.
+func (s *Source) intent() model.Intent {
+	for _, svc := range s.cloud.services {
+		for i, conn := range svc.Connections {
+			svc.Connections[i].admitted = s.admitted[conn.ID]
+		}
+	}
+	intent := intentOf(s.cloud, s.settings)
+	s.admitted, s.unusable = map[string]bool{}, map[string]bool{}
+	for _, vpn := range intent.VPNs {
+		for _, conn := range vpn.Connections {
+			s.admitted[conn.Name] = conn.AdminStateUp
+		}
+	}
+	for _, router := range s.cloud.routers() {
+		s.unusable[router] = intent.Unknown[model.VPNScope(router)] != "" && s.cloud.unknown[router] == nil
+	}
+	return intent
 }
 
 // fetch replaces the cloud. A router whose links cannot be read again keeps the old ones.

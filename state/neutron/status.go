@@ -27,11 +27,29 @@ func truthOf(s service, gateway model.VPNStatus) serviceReport {
 	return truth
 }
 
+// unbuildable stands in for the gateway of a router that gives none. It fails
+// only what is new, because what was running is left as it is.
+func unbuildable(s service) model.VPNStatus {
+	gateway := model.VPNStatus{Status: model.State(s.Status), Connections: map[string]model.ConnectionStatus{}}
+	if s.Status != string(model.Active) && s.Status != string(model.Down) {
+		gateway.Status = model.Error
+	}
+	for _, conn := range s.Connections {
+		if conn.Status == pendingCreate {
+			gateway.Connections[conn.ID] = model.ConnectionStatus{Status: model.Error}
+		}
+	}
+	return gateway
+}
+
 // sendStatus tells the server whatever differs from what it last said itself.
 func (s *Source) sendStatus(ctx context.Context) error {
 	var reports []serviceReport
 	for _, svc := range s.cloud.services {
 		gateway, observed := s.observed[svc.RouterID]
+		if s.unusable[svc.RouterID] {
+			gateway, observed = unbuildable(svc), true
+		}
 		truth := truthOf(svc, gateway)
 		if !observed || gateway.Status == model.Standby || len(truth.Connections) == 0 {
 			continue

@@ -47,3 +47,15 @@ func TestStatusIsSentWhenTheServersMayDiffer(t *testing.T) {
 		t.Errorf("after a report that may have arrived, the old value was taken to stand: sent %q", l.sent)
 	}
 }
+
+func TestARouterThatGivesNoGatewayFailsWhatIsNew(t *testing.T) {
+	l := &ledger{}
+	s := &Source{server: l, cloud: cloudWith(usual(t, "new", ""), usual(t, "old", `"status": "ACTIVE"`))}
+	s.cloud.links, s.cloud.services[0].Status = nil, "ACTIVE"
+	s.intent()
+	const want = `[{"id":"service","status":"ACTIVE","updated_pending_status":true,` +
+		`"ipsec_site_connections":{"new":{"status":"ERROR","updated_pending_status":true}}}]`
+	if err := s.sendStatus(t.Context()); err != nil || l.sent != want {
+		t.Errorf("sent %s: %v", l.sent, err)
+	}
+}

@@ -81,7 +81,10 @@ func (w *watch) step(ctx context.Context, m mail) {
 	moved := w.flavour.look(ctx, w, m)
 	switch {
 	case m.refetch || moved || !time.Now().Before(w.due) || len(m.released) > 0 && backlog:
-		w.refetch(ctx)
+		if w.refetch(ctx); w.failure != nil { // No answer settles the notices, so those count that are fresh or borne out.
+			departed := w.flavour.departed()
+			w.release(slices.DeleteFunc(m.released, func(router string) bool { return backlog && !slices.Contains(departed, router) }))
+		}
 		w.publish(ctx)
 	case len(m.released) > 0:
 		w.release(m.released)
@@ -95,6 +98,11 @@ func (w *watch) step(ctx context.Context, m mail) {
 		w.observed[router] = status
 	}
 	hosted := w.cloud.byRouter()
+	if w.failure != nil {
+		for _, router := range w.flavour.departed() {
+			delete(hosted, router) // Its new host's status must not be overwritten.
+		}
+	}
 	maps.DeleteFunc(w.observed, func(router string, _ model.VPNStatus) bool { return hosted[router] == nil })
 	w.reportStatus(ctx)
 }
@@ -107,22 +115,19 @@ func (w *watch) refetch(ctx context.Context) {
 	}
 	if w.failure = w.fetch(ctx, known); w.failure != nil {
 		w.due = time.Now().Add(w.retry.next())
+		w.doubt.restart()
 		return
 	}
 	w.linksSince, w.statusDue, w.backlogEnd = since, time.Time{}, cmp.Or(w.backlogEnd, time.Now().Add(burstLimit))
 	clear(w.staleLinks)
-	hosted := slices.Collect(maps.Keys(w.cloud.byRouter()))
+	hosted := w.cloud.routers()
 	maps.DeleteFunc(w.released, func(router string, _ bool) bool { return slices.Contains(hosted, router) })
-	evidence := agrees // The database's answer does not depend on what a process remembers.
-	if !w.options.Database {
-		evidence = w.flavour.evidence()
-	}
-	if w.doubt.weigh(hosted, evidence, time.Now()); w.doubt.standing {
+	if w.doubt.weigh(hosted, w.evidence(), time.Now()); w.doubt.standing {
 		w.flavour.remind()
 	}
 
 	switch {
-	case w.doubt.standing || len(w.cloud.unknown) > 0:
+	case w.doubt.standing || w.doubt.overruled(time.Now()) || len(w.cloud.unknown) > 0:
 		w.due = time.Now().Add(w.retry.next())
 	case w.options.Database:
 		w.due, w.retry = time.Now().Add(jittered(pollEvery)), backoff{}
@@ -148,7 +153,7 @@ func (w *watch) publish(ctx context.Context) {
 	}
 	r := model.Reading{Err: w.failure, Independent: true}
 	if r.Err == nil {
-		r.Intent, r.Confirmed, r.Warnings = intentOf(w.cloud, w.settings), !w.doubt.standing, w.flavour.warnings()
+		r.Intent, r.Confirmed, r.Warnings = w.intent(), !w.doubt.standing, w.flavour.warnings()
 	}
 	hosted := w.cloud.byRouter()
 	for _, router := range union(slices.Sorted(maps.Keys(w.released)), w.flavour.departed()) {

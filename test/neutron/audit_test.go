@@ -60,6 +60,13 @@ func testAudit(t *testing.T, c *cloud.Cloud) {
 		c.Sync(t)
 		names(t, s.host, router, "elsewhere")
 	})
+	fault("slash", func(t *testing.T) {
+		must(t, s.edit(connection, cloud.Connection{PeerID: "/CN=gateway"}))
+		defer func() { must(t, s.edit(connection, cloud.Connection{PeerID: tunnel(0).Address})) }()
+		names(t, s.host, connection.ID, "/ in an id")
+		_, err := s.host.Run(slices.Concat([]string{lab.Binary(t), "reconcile"}, cloud.Files)...)
+		must(t, contains(fmt.Sprint(err), "a / in a connection's id"))
+	})
 	fault("leftover", func(t *testing.T) {
 		const leftover = "qvpn-0b0e8e1c-7d0a-4a55-9c53-5d2f6f0e1a11"
 		s.host.Sh(t, "ip netns add "+leftover)

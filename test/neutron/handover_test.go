@@ -3,6 +3,7 @@
 package neutron
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -26,6 +27,9 @@ func testHandover(t *testing.T, c *cloud.Cloud) {
 		t.Run("status", func(t *testing.T) { s.falseStatus(t, connection) })
 		lossless(t, ping)
 	})
+
+	_, err := s.host.Run(slices.Concat([]string{lab.Binary(t), "run", "--adopt"}, cloud.Files)...)
+	must(t, contains(fmt.Sprint(err), cloud.StockAgent+" is still running"))
 
 	there := func(name string, start func(*testing.T) *cloud.Process) {
 		outer := t
@@ -60,6 +64,7 @@ func testHandover(t *testing.T, c *cloud.Cloud) {
 		if p := reconcile(t, s.host); !slices.ContainsFunc(p.Problems, func(p problem) bool { return p.Type == "conflict" }) {
 			t.Errorf("without --adopt: %v", p)
 		}
+		must(t, s.HasStatus("ACTIVE", connection)()) // What still runs is not ours to report.
 		return s.host.StartPlumbline(t, "--adopt")
 	})
 	there("stock-name", func(t *testing.T) *cloud.Process { return s.host.StartPlumblineAsStock(t) })

@@ -92,6 +92,20 @@ func (c *Config) All(key Key) ([]Value, error) {
 	return values, nil
 }
 
+// Undeclared returns what the files set in a section beyond its declared options, unexpanded.
+func (c *Config) Undeclared(section string) []Value {
+	var values []Value
+	for _, f := range c.files {
+		for key, assignments := range f {
+			if _, declared := c.options[key]; key.Section == section && !declared {
+				values = append(values, assignments[0].value(key))
+			}
+		}
+	}
+	slices.SortFunc(values, func(a, b Value) int { return strings.Compare(a.origin, b.origin) })
+	return values
+}
+
 func (c *Config) finish(value Value) (Value, error) {
 	text, err := (&expansion{config: c}).expand(value)
 	if err == nil && !utf8.ValidString(text) {
