@@ -83,7 +83,8 @@ func StartRabbitMQ(t testing.TB, settings ...string) *RabbitMQ {
 func (r *RabbitMQ) Start() {
 	r.t.Helper()
 	// With input allowed the script becomes Erlang, so that signals reach it.
-	cmd := exec.Command(rabbitServer, "-noinput")
+	// Erlang yields the processor so often that on a busy one its boot takes ten times as long.
+	cmd := exec.Command("nice", "-n", "-15", rabbitServer, "-noinput")
 	cmd.Env = append(append(cmd.Environ(), r.env...), "RABBITMQ_ALLOW_INPUT=1")
 	r.server = startDaemon(r.t, r.Node, netns.Host, cmd)
 	r.server.await(func() error {

@@ -64,9 +64,9 @@ func (s subject) set(changes cloud.Connection) {
 	must(s.T, s.edit(s.connection, changes))
 }
 
-func (s subject) becomes(status string) {
+func (s subject) goesDown() {
 	s.Helper()
-	lab.Eventually(s.T, "the status", s.HasStatus(status, s.connection))
+	lab.Eventually(s.T, "the status", s.HasStatus("DOWN", s.connection))
 }
 
 // renegotiates has the peer accept only what the changes make of the connection,
@@ -98,7 +98,7 @@ func (s subject) name() {
 func (s subject) key() {
 	const key = "0x12 clé #1"
 	s.set(cloud.Connection{Key: "not what the peer has"})
-	s.becomes("DOWN")
+	s.goesDown()
 	far := tunnel(1)
 	far.Key = key
 	s.peer.Accept(s.T, tunnel(0), far)
@@ -143,7 +143,7 @@ func (s subject) initiator() {
 		hangUp()
 		return contains(string(s.local(s.T, s.connection).Cause), string(model.CauseAwaitingPeer))
 	})
-	s.becomes("DOWN")
+	s.goesDown()
 
 	far := tunnel(1)
 	far.Gateway = s.service.Address
@@ -152,7 +152,7 @@ func (s subject) initiator() {
 	s.works(s.T, s.connection, 1)
 
 	hangUp()
-	s.becomes("DOWN")
+	s.goesDown()
 	s.set(cloud.Connection{Initiator: "bi-directional"})
 	s.works(s.T, s.connection, 1)
 }
@@ -161,7 +161,7 @@ func (s subject) initiator() {
 func (s subject) dpd() {
 	s.renegotiates(cloud.Connection{DPD: cloud.DPD{Action: "restart", Interval: 1, Timeout: 6}}, 1, func(*cloud.Tunnel) {})
 	resume := s.peer.Silence(s.T, tunnel(1).Address)
-	s.becomes("DOWN")
+	s.goesDown()
 	resume()
 	s.works(s.T, s.connection, 1)
 }
@@ -179,7 +179,7 @@ func (s subject) serviceEnabled() {
 
 func (s subject) switches(turn func(on bool)) {
 	turn(false)
-	s.becomes("DOWN")
+	s.goesDown()
 	lab.Eventually(s.T, "traffic to stop", fails(s.guest.Reaches(farHost(1))))
 	turn(true)
 	s.works(s.T, s.connection, 1)
