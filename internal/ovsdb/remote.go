@@ -2,14 +2,15 @@ package ovsdb
 
 import (
 	"crypto/tls"
-	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 // maxEndpoints is far above any cluster, and allows for many relays.
@@ -70,24 +71,19 @@ func (t TLS) load() (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the certificate %s with the key %s: %w", t.Certificate, t.Key, err)
 	}
-	authorities, err := os.ReadFile(t.CA)
+	if t.CA == "" { // With no name to check, the system's authorities would admit anyone.
+		return nil, errors.New("the CA certificate is not named")
+	}
+	authorities, err := trust.Authorities(t.CA)
 	if err != nil {
 		return nil, fmt.Errorf("the CA certificate: %w", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("the CA certificate: %s holds none in PEM", t.CA)
 	}
 	return &tls.Config{
 		// Go would withhold a certificate whose issuer the server has not named.
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &own, nil },
 		InsecureSkipVerify:   true, // in favour of VerifyConnection
 		VerifyConnection: func(server tls.ConnectionState) error {
-			options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
-			for _, intermediate := range server.PeerCertificates[1:] {
-				options.Intermediates.AddCert(intermediate)
-			}
-			if _, err := server.PeerCertificates[0].Verify(options); err != nil {
+			if err := trust.Signed(server, authorities); err != nil {
 				return fmt.Errorf("checking the server against %s: %w", t.CA, err)
 			}
 			return nil

@@ -44,7 +44,7 @@ func TestTLSTrustsTheCAAloneAndRereadsItsFiles(t *testing.T) {
 			{"", "/run/own.pem"},
 			{"cp client.pem own.pem; cp stranger.key own.key", "does not match"},
 			{"cp client.key own.key", "/run/trusted.pem"},
-			{"echo text >trusted.pem", "holds none"},
+			{"echo text >trusted.pem", "holds no PEM certificate"},
 			{"cp other.pem trusted.pem", "unknown authority"},
 			{"cp ca.pem trusted.pem; cp stranger.pem own.pem; cp stranger.key own.key", "does not trust"},
 		} {

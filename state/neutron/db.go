@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 const (
@@ -110,14 +110,9 @@ func (t databaseTLS) load(address string) (*tls.Config, error) {
 	if host, _, err := net.SplitHostPort(address); err == nil {
 		c.ServerName = host
 	}
-	if t.files.CA != "" {
-		pem, err := os.ReadFile(t.files.CA)
-		if err != nil {
-			return nil, fmt.Errorf("ssl_ca: %w", err)
-		}
-		if c.RootCAs = x509.NewCertPool(); !c.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ssl_ca: %s holds no certificate", t.files.CA)
-		}
+	var err error
+	if c.RootCAs, err = trust.Authorities(t.files.CA); err != nil {
+		return nil, fmt.Errorf("ssl_ca: %w", err)
 	}
 	if t.files.Certificate != "" {
 		pair, err := tls.LoadX509KeyPair(t.files.Certificate, cmp.Or(t.files.Key, t.files.Certificate))
@@ -127,14 +122,7 @@ func (t databaseTLS) load(address string) (*tls.Config, error) {
 		c.Certificates = []tls.Certificate{pair}
 	}
 	if t.verifyChain && !t.verifyName {
-		c.VerifyConnection = func(state tls.ConnectionState) error {
-			options := x509.VerifyOptions{Roots: c.RootCAs, Intermediates: x509.NewCertPool()}
-			for _, certificate := range state.PeerCertificates[1:] {
-				options.Intermediates.AddCert(certificate)
-			}
-			_, err := state.PeerCertificates[0].Verify(options)
-			return err
-		}
+		c.VerifyConnection = func(server tls.ConnectionState) error { return trust.Signed(server, c.RootCAs) }
 	}
 	return c, nil
 }

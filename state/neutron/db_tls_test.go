@@ -26,7 +26,7 @@ func TestDatabaseOverTLS(t *testing.T) {
 		readerURL + "?ssl_ca=/run/ca.pem":                                              "",
 		readerURL + "?ssl_ca=/run/other.pem":                                           "unknown authority",
 		readerURL + "?ssl_ca=/run/gone.pem":                                            "ssl_ca: open /run/gone.pem",
-		readerURL + "?ssl_ca=/run/ca.key":                                              "holds no certificate",
+		readerURL + "?ssl_ca=/run/ca.key":                                              "holds no PEM certificate",
 		readerURL + "?ssl_verify_cert=true":                                            "unknown authority",
 		readerURL + "?ssl_verify_cert=false":                                           "",
 		readerURL + "?ssl_ca=/x&ssl_disabled=true":                                     "Access denied",

@@ -3,10 +3,9 @@ package messaging
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
-	"os"
+
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 // TLS is the ssl options. The files are read for each connection, so that a
@@ -38,41 +37,17 @@ func (t TLS) config(host string) (*tls.Config, error) {
 		}
 		config.Certificates = []tls.Certificate{certificate}
 	}
-	roots, err := t.roots()
+	authorities, err := trust.Authorities(t.CAFile)
 	if err != nil {
 		return nil, &OptionError{"ssl_ca_file", err}
 	}
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		return t.verify(state.PeerCertificates, roots, host)
+	config.VerifyConnection = func(broker tls.ConnectionState) error {
+		if err := trust.Signed(broker, authorities); err != nil {
+			return fmt.Errorf("%w (see ssl_ca_file)", err)
+		} else if err := broker.PeerCertificates[0].VerifyHostname(host); err != nil && t.CheckName {
+			return fmt.Errorf("%w (see ssl_enforce_hostname_verification)", err)
+		}
+		return nil
 	}
 	return config, nil
-}
-
-func (t TLS) roots() (*x509.CertPool, error) {
-	if t.CAFile == "" {
-		return x509.SystemCertPool()
-	}
-	pem, err := os.ReadFile(t.CAFile)
-	if err != nil {
-		return nil, err
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, errors.New(t.CAFile + " holds no PEM certificate")
-	}
-	return roots, nil
-}
-
-func (t TLS) verify(chain []*x509.Certificate, roots *x509.CertPool, host string) error {
-	intermediates := x509.NewCertPool()
-	for _, certificate := range chain[1:] {
-		intermediates.AddCert(certificate)
-	}
-	if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates}); err != nil {
-		return fmt.Errorf("%w (see ssl_ca_file)", err)
-	}
-	if err := chain[0].VerifyHostname(host); err != nil && t.CheckName {
-		return fmt.Errorf("%w (see ssl_enforce_hostname_verification)", err)
-	}
-	return nil
 }
