@@ -133,7 +133,7 @@ func (e *Engine) converge(ctx context.Context, g *graph, spec Spec, t terms, r *
 			return
 		}
 
-		s.owned = seen.owned
+		s.owned, s.found = seen.owned, seen.found
 		x := execute(ctx, e.kinds, s, p.operations)
 		r.Steps = append(r.Steps, x.done...)
 		if len(x.problems) > 0 {

@@ -31,21 +31,29 @@ type OVN struct {
 // has room for one, so call [Isolate] first.
 func StartOVN(t testing.TB) *OVN {
 	t.Helper()
-	Need(t, "ovsdb-tool", "ovsdb-server", "ovn-northd", "ovn-controller", "ovn-nbctl", "ovn-sbctl")
+	Need(t, "ovn-northd", "ovn-controller")
 	if _, err := os.Stat(ovsDatabase); err != nil {
 		StartOVS(t)
 	}
-	Sh(t, `mkdir -p /run/ovn /var/lib/ovn
-		for db in nb sb; do ovsdb-tool create /var/lib/ovn/ovn${db}_db.db /usr/share/ovn/ovn-$db.ovsschema; done
-		ovs-vsctl set Open_vSwitch . external_ids:system-id=`+OVNChassis+` external_ids:hostname=`+OVNHostname+` \
+	Sh(t, `ovs-vsctl set Open_vSwitch . external_ids:system-id=`+OVNChassis+` external_ids:hostname=`+OVNHostname+` \
 			external_ids:ovn-remote=`+OVNSouthbound+` external_ids:ovn-bridge-datapath-type=netdev \
 			external_ids:ovn-encap-type=geneve external_ids:ovn-encap-ip=127.0.0.1`)
-	ovn := &OVN{t: t}
-	ovn.serve("nb", OVNNorthbound, "OVN_Northbound", "NB_Global")
-	ovn.StartSouthbound()
+	ovn := StartOVNDatabases(t)
 	ovn.run("ovn-northd", "ovn-northd", "--pidfile")
 	ovn.run("ovn-controller", "ovn-controller", "--pidfile").await(
 		succeeds("sh", "-c", "ovn-sbctl get Chassis_Private "+OVNChassis+" name && ovs-ofctl show br-int"))
+	return ovn
+}
+
+// StartOVNDatabases is the part of [StartOVN] that stores rows and acts on none.
+func StartOVNDatabases(t testing.TB) *OVN {
+	t.Helper()
+	Need(t, "ovsdb-tool", "ovsdb-server", "ovn-nbctl", "ovn-sbctl")
+	Sh(t, `mkdir -p /run/ovn /var/lib/ovn
+		for db in nb sb; do ovsdb-tool create /var/lib/ovn/ovn${db}_db.db /usr/share/ovn/ovn-$db.ovsschema; done`)
+	ovn := &OVN{t: t}
+	ovn.serve("nb", OVNNorthbound, "OVN_Northbound", "NB_Global")
+	ovn.StartSouthbound()
 	return ovn
 }
 

@@ -12,6 +12,7 @@
 package ovsdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,7 @@ func New(remote Remote, database Database, watch *Watch) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	remote.Timeout = cmp.Or(remote.Timeout, callTimeout)
 	// Each client has its own order, which spreads a cloud's hosts over the members.
 	rand.Shuffle(len(endpoints), func(i, j int) { endpoints[i], endpoints[j] = endpoints[j], endpoints[i] })
 	c := &Client{remote: remote, endpoints: endpoints, database: database, watch: watch, turn: make(turn, 1)}
@@ -106,7 +108,7 @@ var (
 
 // attempt also says whether it failed with the loss of its session.
 func (c *Client) attempt(ctx context.Context, ops []Op) (lost bool, err error) {
-	timeout := callTimeout
+	timeout := c.remote.Timeout
 	for _, op := range ops {
 		timeout += op.patience
 	}

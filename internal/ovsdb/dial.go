@@ -43,7 +43,7 @@ func (c *Client) dialAny(ctx context.Context) (*session, error) {
 				}
 				outcomes <- outcome{s, err}
 			}(order[0])
-			order, overdue = order[1:], time.After(min(headStart, callTimeout/2/time.Duration(len(c.endpoints))))
+			order, overdue = order[1:], time.After(min(headStart, c.remote.Timeout/2/time.Duration(len(c.endpoints))))
 			running++
 		}
 		select {

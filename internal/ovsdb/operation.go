@@ -32,6 +32,9 @@ func Equal(column string, value any) Condition {
 	return Condition{column, ovsdb.ConditionEqual, value}
 }
 
+// UUID holds for one row, which the server finds without a search.
+func UUID(uuid string) Condition { return Equal(uuidColumn, uuid) }
+
 // Includes holds where a set or a map has all the elements of the value.
 func Includes(column string, value any) Condition {
 	return Condition{column, ovsdb.ConditionIncludes, value}
@@ -54,6 +57,26 @@ func Select[R Row](into *[]R, where ...Condition) Op {
 	return op
 }
 
+// SelectEach reads the rows that have these UUIDs, as far as they exist.
+func SelectEach[R Row](into *[]R, uuids []string) []Op {
+	ops := make([]Op, len(uuids))
+	for i, uuid := range uuids {
+		ops[i] = Gather(into, UUID(uuid))
+	}
+	return ops
+}
+
+// Gather is a [Select] that appends to what is there.
+func Gather[R Row](into *[]R, where ...Condition) Op {
+	op := Select(into, where...)
+	op.decode = func(m mapper.Mapper, rows []ovsdb.Row) error {
+		typed, err := decode[R](m, rows)
+		*into = append(*into, typed...)
+		return err
+	}
+	return op
+}
+
 // Insert adds a row, which the rest of the transaction knows by the label.
 // Unless its table is a root, something there must refer to it.
 func Insert[R Row](label string, row R) Op {
@@ -67,6 +90,11 @@ func Set[R Row](column string, value any, where ...Condition) Op {
 	return newOp[R](ovsdb.OperationUpdate, where, func(e *encoder, o *ovsdb.Operation) {
 		o.Row = ovsdb.Row{column: e.value(column, value)}
 	})
+}
+
+// Delete removes rows of a root table. Others go with the last reference to them.
+func Delete[R Row](where ...Condition) Op {
+	return newOp[R](ovsdb.OperationDelete, where, func(*encoder, *ovsdb.Operation) {})
 }
 
 // Add puts elements into a set, or keys that it lacks into a map.
@@ -94,8 +122,9 @@ func mutate[R Row](column string, mutator ovsdb.Mutator, value any, where []Cond
 // meets the other conditions.
 func Require[R Row](key Condition, where ...Condition) Op { return wait[R]("==", 0, key, where) }
 
-// Forbid fails the transaction if a row has the key, an [Equal].
-func Forbid[R Row](key Condition) Op { return wait[R]("!=", 0, key, nil) }
+// Forbid fails the transaction if a row has the key, an [Equal], and meets the
+// other conditions.
+func Forbid[R Row](key Condition, where ...Condition) Op { return wait[R]("!=", 0, key, where) }
 
 // Await is a [Require] that the server retries for some time.
 func Await[R Row](patience time.Duration, key Condition, where ...Condition) Op {

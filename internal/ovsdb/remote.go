@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/plumbline/plumbline/internal/trust"
 )
 
-// maxEndpoints is far above any cluster, and allows for many relays.
-const maxEndpoints = 64
+// MaxEndpoints is far above any cluster, and allows for many relays.
+const MaxEndpoints = 64
 
 // Remote says where a database is served.
 type Remote struct {
@@ -23,6 +24,8 @@ type Remote struct {
 	// server, since a member's health is asked over a second connection.
 	Endpoints string
 	TLS       TLS // for ssl: endpoints
+	// Timeout bounds a call, after which its server is given up. Zero is 5 seconds.
+	Timeout time.Duration `json:"-"`
 }
 
 // TLS names PEM files, which are read for each connection.
@@ -34,8 +37,8 @@ var endpointForm = regexp.MustCompile(`^(?:unix:/[^/?#%[:cntrl:]][^?#%[:cntrl:]]
 
 func (r Remote) endpoints() ([]string, error) {
 	endpoints := strings.Split(r.Endpoints, ",")
-	if len(endpoints) > maxEndpoints {
-		return nil, fmt.Errorf("there are %d endpoints, and the limit is %d", len(endpoints), maxEndpoints)
+	if len(endpoints) > MaxEndpoints {
+		return nil, fmt.Errorf("there are %d endpoints, and the limit is %d", len(endpoints), MaxEndpoints)
 	}
 	for i := range endpoints {
 		endpoints[i] = strings.TrimSpace(endpoints[i])

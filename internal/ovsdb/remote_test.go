@@ -13,18 +13,18 @@ func TestEndpointsAreChecked(t *testing.T) {
 	files := TLS{"cert", "key", "ca"}
 	for _, bad := range []string{
 		"", "unix:", "unix:db.sock", "unix://db.sock", "unix:/a\nb", "/run/db.sock", "tcp:", "tcp:db", "tcp::6642", "tcp:db:0", "tcp:db:65536",
-		"tcp:::1:6642", "ssl:db", "pssl:6642", "tcp:a:1,", "tcp:a:1 tcp:b:1", strings.Repeat("tcp:a:1,", maxEndpoints) + "tcp:a:1",
+		"tcp:::1:6642", "ssl:db", "pssl:6642", "tcp:a:1,", "tcp:a:1 tcp:b:1", strings.Repeat("tcp:a:1,", MaxEndpoints) + "tcp:a:1",
 	} {
-		if _, err := (Remote{bad, files}).endpoints(); err == nil {
+		if _, err := (Remote{Endpoints: bad, TLS: files}).endpoints(); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
 	for _, good := range []string{"unix:/run/a b.sock", "tcp:db:6642", "ssl:[2001:db8::1]:6642, ssl:192.0.2.1:6642"} {
-		if _, err := (Remote{good, files}).endpoints(); err != nil {
+		if _, err := (Remote{Endpoints: good, TLS: files}).endpoints(); err != nil {
 			t.Error(err)
 		}
 	}
-	if _, err := New(Remote{"tcp:a:1,ssl:b:1", TLS{Certificate: "cert", Key: "key"}}, Database{}, nil); err == nil {
+	if _, err := New(Remote{Endpoints: "tcp:a:1,ssl:b:1", TLS: TLS{Certificate: "cert", Key: "key"}}, Database{}, nil); err == nil {
 		t.Error("ssl: was accepted without a CA")
 	}
 }
@@ -39,7 +39,7 @@ func TestTLSTrustsTheCAAloneAndRereadsItsFiles(t *testing.T) {
 			cat middle.pem ca.pem >chain.pem
 			ovsdb-tool create a.db`)
 		serve(t, "a", "a.db --remote=pssl:6640:[::1] -p server.key -c server.pem -C chain.pem")
-		c := connect(t, Remote{"ssl:[::1]:6640", TLS{"/run/own.pem", "/run/own.key", "/run/trusted.pem"}}, nil)
+		c := connect(t, Remote{Endpoints: "ssl:[::1]:6640", TLS: TLS{"/run/own.pem", "/run/own.key", "/run/trusted.pem"}}, nil)
 		for _, step := range []struct{ change, failure string }{
 			{"", "/run/own.pem"},
 			{"cp client.pem own.pem; cp stranger.key own.key", "does not match"},

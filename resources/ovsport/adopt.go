@@ -19,7 +19,7 @@ func (r rows) isStock(logical string) bool {
 	bound := r.iface.ExternalIDs[ifaceIDKey]
 	return stock.IsSwitchPort(r.port.Name, logical) && (bound == logical || bound == "") &&
 		slices.Contains([]string{"", systemType, internalType}, r.iface.Type) &&
-		ownerIn(r.port.ExternalIDs) == mark.Owner{} && r.pinned() == ""
+		mark.InExternalIDs(r.port.ExternalIDs) == mark.Owner{} && r.pinned() == ""
 }
 
 // mayBeTaken reports whether rows that were seen as the stock agent's still are.
@@ -56,8 +56,8 @@ func (r rows) deviceOf(s engine.Scope) engine.Key {
 // stillAsRead guards a write to rows that may have no mark yet.
 func (r rows) stillAsRead(owner mark.Owner) ovsdb.Op {
 	marks := markedBy(owner)
-	if ownerIn(r.port.ExternalIDs) != owner {
+	if mark.InExternalIDs(r.port.ExternalIDs) != owner {
 		marks = ovsdb.Equal("external_ids", r.port.ExternalIDs)
 	}
-	return ovsdb.Require[portRow](withUUID(r.port.UUID), marks, ovsdb.Equal("interfaces", r.port.Interfaces))
+	return ovsdb.Require[portRow](ovsdb.UUID(r.port.UUID), marks, ovsdb.Equal("interfaces", r.port.Interfaces))
 }

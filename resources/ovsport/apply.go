@@ -57,11 +57,11 @@ func (h handler) Apply(ctx context.Context, s engine.Scope, seen *Port, want Por
 	if r.exist() {
 		ops = r.update(owner, want, ifindex)
 		if r.fault(have, ifindex) != "" {
-			detach := ovsdb.Set[interfaceRow]("type", detachedType, withUUID(r.iface.UUID))
+			detach := ovsdb.Set[interfaceRow]("type", detachedType, ovsdb.UUID(r.iface.UUID))
 			if err := db.configure(ctx, r.stillAsRead(owner), detach); err != nil {
 				return err
 			}
-			ops = append(ops, ovsdb.Set[interfaceRow]("type", systemType, withUUID(r.iface.UUID)))
+			ops = append(ops, ovsdb.Set[interfaceRow]("type", systemType, ovsdb.UUID(r.iface.UUID)))
 		}
 	}
 	if err := db.configure(ctx, ops...); err != nil {
@@ -79,13 +79,13 @@ func insertion(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 		ovsdb.Forbid[portRow](named(want.Name)),
 		ovsdb.Forbid[interfaceRow](named(want.Name)),
 		ovsdb.Insert("iface", interfaceRow{Name: want.Name, Type: systemType, ExternalIDs: interfaceIDs(owner, want, ifindex)}),
-		ovsdb.Insert("port", portRow{Name: want.Name, Interfaces: []string{"iface"}, ExternalIDs: marksOf(owner)}),
+		ovsdb.Insert("port", portRow{Name: want.Name, Interfaces: []string{"iface"}, ExternalIDs: owner.ExternalIDs()}),
 		ovsdb.Add[bridgeRow]("ports", []string{"port"}, named(want.Bridge)),
 	}
 }
 
 func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
-	ids, iface := interfaceIDs(owner, want, ifindex), withUUID(r.iface.UUID)
+	ids, iface := interfaceIDs(owner, want, ifindex), ovsdb.UUID(r.iface.UUID)
 	stale := maps.Clone(ids)
 	if r.iface.ExternalIDs[boundKey] != "" {
 		maps.Copy(stale, binding(want))
@@ -95,14 +95,14 @@ func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 		ovsdb.Require[bridgeRow](named(want.Bridge)),
 		ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)),
 		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, named(want.Bridge)),
-		ovsdb.Add[portRow]("external_ids", marksOf(owner), withUUID(r.port.UUID)),
+		ovsdb.Add[portRow]("external_ids", owner.ExternalIDs(), ovsdb.UUID(r.port.UUID)),
 		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(stale)), iface),
 		ovsdb.Add[interfaceRow]("external_ids", ids, iface),
 	}
 }
 
 func interfaceIDs(owner mark.Owner, want Port, ifindex string) map[string]string {
-	ids := marksOf(owner)
+	ids := owner.ExternalIDs()
 	ids[ifindexKey] = ifindex
 	if want.OVNPort != "" {
 		maps.Copy(ids, binding(want))
@@ -123,7 +123,7 @@ func (db server) configure(ctx context.Context, ops ...ovsdb.Op) error {
 		return err
 	}
 	root := only(roots)
-	err = db.transact(ctx, ovsdb.Await[rootRow](switchPatience, withUUID(root.UUID), ovsdb.AtLeast("cur_cfg", root.NextCfg)))
+	err = db.transact(ctx, ovsdb.Await[rootRow](switchPatience, ovsdb.UUID(root.UUID), ovsdb.AtLeast("cur_cfg", root.NextCfg)))
 	if errors.Is(err, ovsdb.ErrUnmet) {
 		return errSwitchLate
 	}

@@ -34,12 +34,12 @@ func (h handler) Survey(ctx context.Context, instance string) ([]engine.Mark, er
 	endpoints = slices.Compact(endpoints)
 	for _, endpoint := range endpoints {
 		var ports []portRow
-		ours := ovsdb.Includes("external_ids", map[string]string{instanceKey: instance})
+		ours := ovsdb.Includes("external_ids", map[string]string{mark.InstanceKey: instance})
 		if h.at(endpoint).transact(ctx, ovsdb.Select(&ports, ours)) != nil {
 			continue // The scopes that have noted it will report that.
 		}
 		for _, port := range ports {
-			if scope := ownerIn(port.ExternalIDs).Scope; scope != "" {
+			if scope := mark.InExternalIDs(port.ExternalIDs).Scope; scope != "" {
 				// A scope that has lost its note learns from the first where to look.
 				marks = append(marks,
 					engine.Mark{Scope: scope, Key: leftoverNote(endpoint).Key()},

@@ -59,7 +59,9 @@ func (db server) portsOf(ctx context.Context, o mark.Owner) (ports []portRow, er
 func (r rows) exist() bool { return r.port.UUID != "" || r.iface.UUID != "" }
 
 // foreignTo goes by the Port row, which owns its Interface.
-func (r rows) foreignTo(s engine.Scope) string { return ownerIn(r.port.ExternalIDs).ForeignTo(s) }
+func (r rows) foreignTo(s engine.Scope) string {
+	return mark.InExternalIDs(r.port.ExternalIDs).ForeignTo(s)
+}
 
 // pinned is why deleting the port would take something foreign with it.
 func (r rows) pinned() string {
@@ -96,7 +98,7 @@ func (r rows) flaws(o mark.Owner, have Port, ifindex string) engine.Changes {
 	} else if r.iface.OFPort == nil {
 		flaws.Compare("attached", "not yet", "yes", engine.InPlace)
 	}
-	if !have.adoptable && ownerIn(r.iface.ExternalIDs) != o {
+	if !have.adoptable && mark.InExternalIDs(r.iface.ExternalIDs) != o {
 		flaws.Compare("mark", "", o, engine.InPlace)
 	}
 	return flaws

@@ -7,25 +7,13 @@ import (
 
 // Our keys in external_ids. They outlive the program, so they must never change.
 const (
-	instanceKey = "plumbline-instance"
-	scopeKey    = "plumbline-scope"
-	ifindexKey  = "plumbline-ifindex" // of the interface that the switch was given
-	boundKey    = "plumbline-bound"   // the keys that bind an OVN port are ours too
+	ifindexKey = "plumbline-ifindex" // of the interface that the switch was given
+	boundKey   = "plumbline-bound"   // the keys that bind an OVN port are ours too
 )
-
-func marksOf(o mark.Owner) map[string]string {
-	return map[string]string{instanceKey: o.Instance, scopeKey: o.Scope}
-}
-
-func ownerIn(externalIDs map[string]string) mark.Owner {
-	return mark.Parse(externalIDs[instanceKey] + "/" + externalIDs[scopeKey])
-}
 
 func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
 
-func withUUID(uuid string) ovsdb.Condition { return ovsdb.Equal("_uuid", uuid) }
-
-func markedBy(o mark.Owner) ovsdb.Condition { return ovsdb.Includes("external_ids", marksOf(o)) }
+func markedBy(o mark.Owner) ovsdb.Condition { return ovsdb.Includes("external_ids", o.ExternalIDs()) }
 
 func database() ovsdb.Database {
 	return ovsdb.Database{Name: "Open_vSwitch", Tables: []ovsdb.Row{rootRow{}, bridgeRow{}, portRow{}, interfaceRow{}}}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/resources/internal/mark"
 )
 
 const everyScope = ""
@@ -49,7 +50,7 @@ func (w *watcher) changed(was, is ovsdb.Row) {
 }
 
 func (w *watcher) touched(externalIDs map[string]string) {
-	owner := ownerIn(externalIDs)
+	owner := mark.InExternalIDs(externalIDs)
 	if _, followed := w.instances.Load(owner.Instance); followed {
 		w.dirty(owner.Scope)
 	}

@@ -1,5 +1,5 @@
-// Package mark spells the owner's marks that the netlink kinds share. They
-// outlive the program in the kernel, so their formats must never change.
+// Package mark spells the owner's marks that the kinds share. They
+// outlive the program, so their formats must never change.
 package mark
 
 import (
