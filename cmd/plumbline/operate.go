@@ -42,7 +42,7 @@ func daemonCommand(use, short string, args cobra.PositionalArgs) *cobra.Command 
 			if len(args) > 0 {
 				order.Scope = scopeNamed(args[0])
 			}
-			answer, err := command(cmd, instance, order, pausePatience)
+			answer, err := command[string](cmd, instance, order, pausePatience)
 			if err == nil {
 				_, err = fmt.Println(answer)
 			}
@@ -68,7 +68,7 @@ func connectionCommand(verb, short string, done func(model.ConnectionStatus) boo
 				return fmt.Errorf("name the connection as VPN/CONNECTION, not %q", strings.Join(args, " "))
 			}
 			order, name := agent.Order{Scope: model.VPNScope(names[0]), Connection: names[1]}, strings.Join(names, "/")
-			answer, err := command(cmd, instance, order, max(time.Duration(wait), leastPatience))
+			answer, err := command[string](cmd, instance, order, max(time.Duration(wait), leastPatience))
 			if err != nil || wait == 0 {
 				return err
 			}
@@ -90,15 +90,15 @@ func connectionCommand(verb, short string, done func(model.ConnectionStatus) boo
 	return cmd
 }
 
-func command(cmd *cobra.Command, instance string, order agent.Order, patience time.Duration) (string, error) {
+func command[Answer any](cmd *cobra.Command, instance string, order agent.Order, patience time.Duration) (answer Answer, err error) {
 	if err := needRoot(cmd); err != nil {
-		return "", err
+		return answer, err
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), patience)
 	defer cancel()
-	answer, err := agent.Command(ctx, instance, cmd.Name(), order)
+	answer, err = agent.Command[Answer](ctx, instance, cmd.Name(), order)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return "", fmt.Errorf("the daemon does not answer within %s; it may yet carry the command out", patience)
+		return answer, fmt.Errorf("the daemon does not answer within %s; it may yet carry the command out", patience)
 	}
 	return answer, err
 }

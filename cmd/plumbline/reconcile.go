@@ -13,6 +13,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -32,12 +33,10 @@ type job struct {
 	cloud bool
 	// load is called with the lock held, unless it is a dry run.
 	load func(context.Context) (model.Intent, error)
+	// converged, if set, is called before the lock is given up.
+	converged func(context.Context)
 	// after, if set, adds to the problems.
 	after func(context.Context, *agent.Agent, model.Intent, []engine.Result) []engine.Problem
-}
-
-func jobOf(intent model.Intent) job {
-	return job{load: func(context.Context) (model.Intent, error) { return intent, nil }}
 }
 
 func (o *oneShot) addRunFlags(cmd *cobra.Command, instanceUsage string) {
@@ -70,26 +69,47 @@ input no longer names is removed.`,
 			if err != nil {
 				return err
 			}
-			return o.run(cmd, jobOf(intent))
+			return o.runOnFile(cmd, intent, cluster.Converge)
 		},
 	}
 	o.addCloudFlags(cmd)
 	o.addRunFlags(cmd, inputOwnerUsage)
 	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection to work")
-	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME or namespace/NAME (repeatable)")
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, router/NAME or namespace/NAME (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
 	return cmd
 }
 
 func destroyCommand() *cobra.Command {
 	var o oneShot
+	var everywhere bool
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Remove all that an instance owns on this host",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return o.run(cmd, jobOf(model.Intent{})) },
+		Long: `Remove all that an instance owns on this host.
+
+Rows in OVN belong to the cluster, whose other hosts take this one's routers.
+On the last host, --cluster removes them too.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var intent model.Intent
+			switch named := cmd.Flags().Changed("file"); {
+			case named && !everywhere:
+				return errors.New("destroy needs no file: -f only names the databases for --cluster")
+			case !everywhere:
+				return o.runOnFile(cmd, intent, cluster.Leave)
+			case named:
+				if intent, err = load(o.path, file.Options{}); err != nil {
+					return err
+				}
+			}
+			return o.runOnFile(cmd, intent, cluster.Dissolve)
+		},
 	}
 	o.addRunFlags(cmd, ownerUsage)
+	cmd.Flags().BoolVar(&everywhere, "cluster", false, "also remove the instance's rows from OVN, for every host")
+	addFileFlag(cmd, &o.path)
+	cmd.Flags().Lookup("file").Usage = "with --cluster, a file that names the databases, if this host has left the cluster already"
 	return cmd
 }
 
@@ -153,6 +173,9 @@ func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.In
 	results, err := a.Converge(ctx, intent, engine.Options{DryRun: o.dryRun, Audit: audit, Only: o.only, Progress: o.progress.scopeDone})
 	if !o.dryRun && o.wait == 0 {
 		agent.Settle(ctx, results)
+	}
+	if err == nil && j.converged != nil {
+		j.converged(ctx)
 	}
 	return intent, results, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/neutron"
 )
@@ -53,10 +54,7 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 		return err
 	}
 	reload := make(chan os.Signal, 1)
-	o := agent.RunOptions{
-		Source: file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}},
-		Reload: reload, Resync: time.Duration(d.resync), Metrics: d.metrics,
-	}
+	o := agent.RunOptions{Reload: reload, Resync: time.Duration(d.resync), Metrics: d.metrics}
 	if o.Version, _, _ = strings.Cut(version(), " "); o.Resync < 100*time.Millisecond {
 		return errors.New("--resync must be 100ms or more")
 	}
@@ -79,6 +77,9 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 		if o.Source = source; source.ReportsStatus() {
 			o.Report = source.Report
 		}
+	} else {
+		o.Cluster = cluster.NewSource(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, d.instance, o.Log)
+		o.Source, o.Report = o.Cluster, o.Cluster.Report
 	}
 
 	signal.Notify(reload, syscall.SIGHUP)

@@ -33,7 +33,7 @@ func statusCommand() *cobra.Command {
 				err = printStatus(status, format)
 			}
 			// An instance that is asked for by name is expected to run something.
-			absent := instance != "" && len(status.VPNs)+len(status.Namespaces)+len(status.Daemons) == 0
+			absent := instance != "" && len(status.VPNs)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
 			if err == nil && check && (absent || !status.Well()) {
 				return exitDiffers
 			}
@@ -75,6 +75,9 @@ func statusText(status agent.Status) string {
 	for _, instance := range slices.Sorted(maps.Keys(status.Daemons)) {
 		daemon := status.Daemons[instance]
 		fmt.Fprintf(&out, "daemon  pid %d, instance %s, %s\n\n", daemon.PID, instance, daemon.Source)
+	}
+	for _, instance := range slices.Sorted(maps.Keys(status.Clusters)) {
+		writeCluster(&out, instance, status.Clusters[instance])
 	}
 	for _, name := range slices.Sorted(maps.Keys(status.VPNs)) {
 		writeVPN(&out, name, status.VPNs[name])

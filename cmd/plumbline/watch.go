@@ -43,5 +43,11 @@ func gist(status agent.Status) string {
 			states[name+" "+connection] = fmt.Sprint(c.Status, c.Reason)
 		}
 	}
+	for instance, cluster := range status.Clusters {
+		for chassis, host := range cluster.Hosts {
+			states[instance+" host "+chassis] = fmt.Sprint(host.Liveness, host.Drained)
+		}
+		states[instance+" all routers"] = fmt.Sprint(cluster.Routers)
+	}
 	return fmt.Sprint(states, status.Namespaces, status.Problems, len(status.Daemons))
 }

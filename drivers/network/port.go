@@ -3,10 +3,8 @@ package network
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/namespace"
+	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/resources/ovsport"
 	"github.com/plumbline/plumbline/resources/route"
 	"github.com/plumbline/plumbline/resources/sysctl"
@@ -90,7 +89,7 @@ func (w Wiring) onLink(via netip.Addr) []engine.Dep {
 func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.Port) []engine.Dep {
 	l := link.Link{Netns: w.Netns, Name: port.Name, MAC: port.MAC, MTU: port.MTU, HostEnd: port.SwitchName}
 	if l.MAC == nil {
-		l.MAC = derivedMAC(w.Netns, port)
+		l.MAC = model.StableMAC(w.Netns+"/"+port.Name, port.Addresses)
 	}
 	switchPort := ovsport.Port{
 		Name:   cmp.Or(port.SwitchName, link.HostEnd(h.Instance, w.Scope, port.Name)),
@@ -114,7 +113,11 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 	if !l.Detached {
 		return nil
 	}
-	d.Add(switchPort)
+	if port.Switch == "" {
+		d.Add(switchPort)
+	} else { // A foreign logical port of that name must not be bound.
+		d.Add(switchPort, engine.After(ovnrow.SwitchPortKey(port.OVNPort)).IfManaged())
+	}
 	if port.OVNPort != "" {
 		d.TendWith(h.announcer(switchPort))
 	}
@@ -150,12 +153,4 @@ func (h Host) attach(ctx context.Context, l *link.Link, port model.Port) error {
 	}
 	l.Parent, l.Detached, l.NoChecksumOffload = "", true, ovs.Userspace
 	return nil
-}
-
-// derivedMAC is the same wherever and whenever the port is built, so that
-// neighbours' caches stay right.
-func derivedMAC(netns string, port model.Port) net.HardwareAddr {
-	addresses := slices.SortedFunc(slices.Values(port.Addresses), netip.Prefix.Compare)
-	sum := sha256.Sum256(fmt.Append(nil, netns, "/", port.Name, addresses))
-	return append(net.HardwareAddr{0x02}, sum[:5]...) // locally administered, unicast
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/strongswan"
+	"github.com/plumbline/plumbline/drivers/transit"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/file"
@@ -17,6 +18,7 @@ import (
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/namespace"
 	"github.com/plumbline/plumbline/resources/nftables"
+	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/resources/ovsport"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/resources/route"
@@ -36,6 +38,7 @@ type Agent struct {
 	instance   string
 	engine     *engine.Engine
 	switches   *ovsport.Switches
+	northbound *ovnrow.Northbound
 	supervisor *process.Supervisor
 	ike        *ike.Driver
 }
@@ -43,24 +46,28 @@ type Agent struct {
 // New returns an agent. It has touched nothing yet.
 func New(instance string) *Agent {
 	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{}, libreswan.Backend{})}
+	a.northbound = ovnrow.NewNorthbound(instance)
 	a.supervisor = process.NewSupervisor(a.ike.Daemons())
 	a.engine = engine.New(instance, a.kinds()...)
 	return a
 }
 
 // Close ends the agent's connections. What it has set up stays.
-func (a *Agent) Close() { a.switches.Close() }
+func (a *Agent) Close() {
+	a.switches.Close()
+	a.northbound.Close()
+}
 
 // kinds is in the order of building, and so the reverse of tearing down: the
 // firewall outlasts every link, and the namespace everything.
 func (a *Agent) kinds() []engine.Kind {
-	return []engine.Kind{
+	return append(ovnrow.Kinds(),
 		namespace.Kind(), namespace.LeaseKind(), file.DirectoryKind(),
 		iptables.Kind(), nftables.Kind(), sysctl.Kind(),
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
 		file.Kind(), a.supervisor.Kind(),
 		route.Kind(), rule.Kind(), a.ike.Kind(),
-	}
+	)
 }
 
 func (a *Agent) scope(name string) engine.Scope {
@@ -85,7 +92,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 	}
 	for _, vpn := range intent.VPNs {
 		specs = append(specs, engine.Spec{
-			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace)},
+			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace), model.RouterScope(vpn.Router)},
 			Adopts:   a.Adopts,
 			Inherits: []engine.Key{namespace.LeaseKey(vpn.Netns())},
 			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.ike.Compile(ctx, host, vpn) },
@@ -93,6 +100,27 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 	}
 	for scope, why := range intent.Unknown {
 		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
+	}
+	return append(specs, a.routerSpecs(intent, whole)...)
+}
+
+// routerSpecs covers the rows in OVN that this host answers for. They are no
+// part of a VPN's scope, which goes when the router moves to another host.
+func (a *Agent) routerSpecs(intent model.Intent, whole bool) (specs []engine.Spec) {
+	driver := transit.Driver{Instance: a.instance, Northbound: a.northbound, Cluster: intent.Cluster, Duty: intent.Duty}
+	for _, vpn := range intent.VPNs {
+		if vpn.Router != "" {
+			specs = append(specs, engine.Spec{Name: model.RouterScope(vpn.Router), Compile: func(ctx context.Context) (*engine.Desired, error) {
+				return driver.Compile(ctx, vpn)
+			}})
+		}
+	}
+	for _, router := range intent.Duty.Retired {
+		if whole {
+			specs = append(specs, engine.Spec{Name: model.RouterScope(router), Compile: func(context.Context) (*engine.Desired, error) {
+				return driver.Retire(router)
+			}})
+		}
 	}
 	return specs
 }

@@ -25,18 +25,21 @@ import (
 type Order struct {
 	Scope      string `json:"scope,omitempty"`
 	Connection string `json:"connection,omitempty"`
+	// Router and Host are for the scheduler, and as the operator spelt them.
+	Router string `json:"router,omitempty"`
+	Host   string `json:"host,omitempty"`
 }
 
 func controlPath(instance string) string { return rundir.Instance(instance, "control") }
 
-// Command has the instance's daemon carry out up, down, restart, pause, resume
-// or confirm, and returns what it says.
-func Command(ctx context.Context, instance, verb string, order Order) (string, error) {
+// Command has the instance's daemon carry out an order, and returns what it says:
+// a cluster.Outcome to move, drain and undrain, and a string to up, down, restart,
+// pause, resume and confirm.
+func Command[Answer any](ctx context.Context, instance, verb string, order Order) (answer Answer, err error) {
 	if daemonOf(instance) == nil {
-		return "", fmt.Errorf("%s needs the daemon, and plumbline run is not running for instance %s", verb, instance)
+		return answer, fmt.Errorf("%s needs the daemon, and plumbline run is not running for instance %s", verb, instance)
 	}
-	var answer string
-	err := request(ctx, instance, verb, order, &answer)
+	err = request(ctx, instance, verb, order, &answer)
 	return answer, err
 }
 
@@ -70,22 +73,31 @@ func (d *daemon) controlHandler() http.Handler {
 	for verb, carryOut := range map[string]func(context.Context, Order) (string, error){
 		"up": d.up, "down": d.down, "restart": d.restart, "pause": d.pause, "resume": d.resume, "confirm": d.confirm,
 	} {
-		mux.HandleFunc("POST /"+verb, func(w http.ResponseWriter, r *http.Request) {
-			var order Order
-			var answer string
-			err := json.NewDecoder(r.Body).Decode(&order)
-			if err == nil {
-				answer, err = carryOut(r.Context(), order)
-			}
-			if err != nil {
-				http.Error(w, err.Error(), http.StatusConflict)
-				return
-			}
-			d.log.Info("an operator's command", "command", verb, "scope", order.Scope, "connection", order.Connection)
-			_ = json.NewEncoder(w).Encode(answer)
-		})
+		handle(d, mux, verb, carryOut)
 	}
+	d.handleScheduling(mux)
 	return mux
+}
+
+func handle[Answer any](d *daemon, mux *http.ServeMux, verb string, carryOut func(context.Context, Order) (Answer, error)) {
+	mux.HandleFunc("POST /"+verb, func(w http.ResponseWriter, r *http.Request) {
+		var order Order
+		var answer Answer
+		err := json.NewDecoder(r.Body).Decode(&order)
+		if err == nil {
+			answer, err = carryOut(r.Context(), order)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusConflict)
+			return
+		}
+		subject := []any{"scope", order.Scope, "connection", order.Connection}
+		if order.Router+order.Host != "" {
+			subject = []any{"router", order.Router, "host", order.Host}
+		}
+		d.log.With("command", verb).Info("an operator's command", subject...)
+		_ = json.NewEncoder(w).Encode(answer)
+	})
 }
 
 func (d *daemon) pause(ctx context.Context, o Order) (string, error) {

@@ -22,6 +22,11 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 	if err := a.checkOnly(ctx, specs, o.Only); err != nil {
 		return nil, err
 	}
+	for _, vpn := range intent.VPNs {
+		if vpn.Router != "" && slices.Contains(o.Only, model.VPNScope(vpn.Name)) {
+			o.Only = append(slices.Clip(o.Only), model.RouterScope(vpn.Router))
+		}
+	}
 	var failures *multierror.Error
 	if progress := o.Progress; !o.DryRun {
 		vpns := vpnsByScope(intent)
@@ -81,7 +86,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 	}
 	for _, name := range only {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME and namespace/NAME", name)
+			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, router/NAME and namespace/NAME", name)
 		}
 	}
 	return nil
@@ -94,7 +99,11 @@ func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
 	for _, spec := range a.specs(intent, true) {
 		declared[spec.Name] = true
 	}
-	return slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })
+	orphans := slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })
+	for _, router := range intent.Duty.Retired {
+		orphans = append(orphans, model.RouterScope(router))
+	}
+	return orphans
 }
 
 func vpnsByScope(intent model.Intent) map[string]model.VPN {

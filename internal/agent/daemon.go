@@ -13,13 +13,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/model"
 )
 
 // RunOptions says what a daemon keeps the host to, and how it can be watched.
 type RunOptions struct {
-	Source  Source
-	Report  Report // may be nil
+	Source Source
+	Report Report // may be nil
+	// Cluster is the source again, if it may put the host in a cluster.
+	Cluster *cluster.Source
 	Reload  <-chan os.Signal
 	Resync  time.Duration
 	Metrics string // an address to listen on, or empty
@@ -156,8 +159,12 @@ func (d *daemon) declare() {
 	for _, ns := range intent.Namespaces {
 		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS, intent.OVSTLS}
 	}
+	for _, router := range intent.Duty.Retired { // unless its VPN is held, below
+		intents[model.RouterScope(router)] = []any{intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger}
+	}
 	for scope, vpn := range d.vpns {
 		intents[scope] = []any{vpn, intent.OVS, intent.OVSTLS}
+		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger}
 	}
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
@@ -219,7 +226,7 @@ func (d *daemon) report(r engine.Report) {
 	if err := d.leaveNote(r.Result, vpns); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
-	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil {
+	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil && (d.options.Cluster == nil || vpn.Router != "") {
 		d.options.Report(vpn.Name, d.vpnStatus(context.Background(), r.Scope))
 	}
 	if r.Orphan {

@@ -10,6 +10,7 @@ import (
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netwatch"
 	"github.com/plumbline/plumbline/resources/link"
+	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -31,6 +32,7 @@ type users struct {
 	ofNamespace  map[string][]string
 	ofInterface  map[string][]string // a bridge, a bridge's port or a macvlan's parent
 	ofSwitch     []string            // those that may have a port on Open vSwitch
+	ofOVN        []string            // those that have rows in the Northbound database
 	namespacesOf map[string][]string
 }
 
@@ -44,6 +46,11 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	h.processes, h.daemons = process.NewWatcher(ctx, h.Wake), d.ike.NewWatcher(ctx, h)
 	d.switches.Watch(h.switchChanged)
+	d.northbound.Watch(ovnrow.Hints{
+		Scope:  h.Wake,
+		Router: func(name string) { h.Wake(model.RouterScope(name)) },
+		All:    func() { h.wakeAll(h.users.Load().ofOVN) },
+	})
 
 	var running sync.WaitGroup
 	running.Go(func() { h.network.Run(ctx) })
@@ -84,6 +91,9 @@ func (h *hints) index(intent model.Intent) {
 	}
 	for _, vpn := range intent.VPNs {
 		add(model.VPNScope(vpn.Name), vpn.Namespaces(), append([]model.Port{vpn.External}, vpn.Internal...)...)
+		if vpn.Router != "" {
+			u.ofOVN = append(u.ofOVN, model.RouterScope(vpn.Router))
+		}
 	}
 	for name := range h.users.Swap(u).ofNamespace {
 		if u.ofNamespace[name] == nil {

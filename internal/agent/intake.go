@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plumbline/plumbline/state/model"
@@ -41,13 +42,33 @@ type Hold struct {
 
 // consider acts on the latest reading, given the scopes that the host has.
 func (in *intake) consider(present []string, now time.Time) {
-	moved := func(scope string) bool { return slices.Contains(in.latest.Moved, scope) }
-	in.weigh(slices.DeleteFunc(slices.Clone(present), moved), now)
-	if in.acting != nil {
-		staying := *in.acting
-		staying.VPNs = slices.DeleteFunc(slices.Clone(staying.VPNs), func(vpn model.VPN) bool { return moved(model.VPNScope(vpn.Name)) })
-		in.acting = &staying
+	// A router's rows go with its VPN, and are no second loss.
+	uncounted := func(scope string) bool { return in.moved(scope) || strings.HasPrefix(scope, model.RouterScope("")) }
+	in.followScheduler()
+	in.weigh(slices.DeleteFunc(slices.Clone(present), uncounted), now)
+	in.followScheduler()
+}
+
+func (in *intake) moved(scope string) bool { return slices.Contains(in.latest.Moved, scope) }
+
+// followScheduler lets gateways go to other hosts and come from them, whatever
+// else is in doubt or held.
+func (in *intake) followScheduler() {
+	if in.acting == nil {
+		return
 	}
+	acting, next := *in.acting, in.latest.Intent
+	acting.VPNs = slices.DeleteFunc(slices.Clone(acting.VPNs), func(vpn model.VPN) bool { return in.moved(model.VPNScope(vpn.Name)) })
+	for _, vpn := range next.VPNs {
+		known := func(other model.VPN) bool { return other.Name == vpn.Name || other.Router == vpn.Router }
+		if vpn.Router != "" && !slices.ContainsFunc(acting.VPNs, known) {
+			acting.VPNs = append(acting.VPNs, vpn)
+		}
+	}
+	if next.Duty.Ledger != "" {
+		acting.Cluster, acting.Duty = next.Cluster, next.Duty
+	}
+	in.acting = &acting
 }
 
 func (in *intake) weigh(present []string, now time.Time) {

@@ -136,3 +136,23 @@ func TestASchedulersMovesAreNeverHeld(t *testing.T) {
 		}
 	}
 }
+
+func TestGatewaysComeAndGoWhateverIsInDoubt(t *testing.T) {
+	broken := model.Reading{Err: errors.New("a fault")}
+	for name, r := range map[string]model.Reading{"a broken file": broken, "a hold": twice(""), "an unconfirmed loss": once("a")} {
+		last := sketch("a b c d e f")
+		last.VPNs = append(last.VPNs, model.VPN{Name: "leaving", Router: "lr1"})
+		r.Intent.VPNs = append(r.Intent.VPNs, model.VPN{Name: "coming", Router: "lr2"})
+		r.Moved = scopesOf("leaving")
+		in := intake{latest: r, acting: &last}
+		in.consider(append(scopesOf("a b c d e f leaving"), model.RouterScope("lr1")), time.Now())
+
+		var names []string
+		for _, vpn := range in.acting.VPNs {
+			names = append(names, vpn.Name)
+		}
+		if got := strings.Join(names, " "); got != "a b c d e f coming" || in.collect {
+			t.Errorf("with %s, it acts on %q and collects: %t", name, got, in.collect)
+		}
+	}
+}

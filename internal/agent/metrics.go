@@ -80,6 +80,9 @@ func (m *metrics) pass(r engine.Report) {
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m.passes, m.duration, m.repaired, m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if source := m.daemon.options.Cluster; source != nil {
+		registry.MustRegister(source)
+	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 }
 

@@ -27,7 +27,8 @@ func (a *Agent) notePath(scope string) string {
 // leaveNote writes only what differs, so that an idle pass writes nothing.
 func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN) error {
 	path := a.notePath(r.Scope)
-	if r.Orphan && len(r.Problems) == 0 {
+	// Status has nothing to say of a router's rows but their problems.
+	if len(r.Problems) == 0 && (r.Orphan || strings.HasPrefix(r.Scope, model.RouterScope(""))) {
 		return rundir.Remove(path)
 	}
 	n := note{Problems: r.Problems}

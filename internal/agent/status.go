@@ -24,6 +24,8 @@ type Status struct {
 	Namespaces map[string]NamespaceStatus `json:"namespaces"`
 	// Daemons has an entry for each instance that one is running for.
 	Daemons map[string]DaemonStatus `json:"daemons"`
+	// Clusters has an entry for each instance that shares VPNs with other hosts.
+	Clusters map[string]model.ClusterStatus `json:"clusters,omitempty"`
 	// Problems are those of each scope's last pass, and of the daemons.
 	Problems []engine.Problem `json:"problems"`
 }
@@ -59,7 +61,7 @@ func (s Status) Well() bool {
 func newStatus() Status {
 	return Status{
 		VPNs: map[string]model.VPNStatus{}, Namespaces: map[string]NamespaceStatus{},
-		Daemons: map[string]DaemonStatus{}, Problems: []engine.Problem{},
+		Daemons: map[string]DaemonStatus{}, Clusters: map[string]model.ClusterStatus{}, Problems: []engine.Problem{},
 	}
 }
 
@@ -82,6 +84,7 @@ func StatusOf(ctx context.Context, instances []string) (Status, error) {
 	status := newStatus()
 	for _, instance := range instances {
 		addDaemonStatus(ctx, instance, &status)
+		addClusterStatus(ctx, instance, &status)
 		a := New(instance)
 		err := a.addStatus(ctx, &status)
 		if a.Close(); err != nil {

@@ -30,6 +30,16 @@ type chassisRow struct {
 
 func (chassisRow) Table() string { return "Chassis" }
 
+// zonedChassisRow has a column that changes too often to watch.
+type zonedChassisRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	Name        string            `ovsdb:"name"`
+	Hostname    string            `ovsdb:"hostname"`
+	OtherConfig map[string]string `ovsdb:"other_config"`
+}
+
+func (zonedChassisRow) Table() string { return "Chassis" }
+
 type privateRow struct {
 	UUID        string            `ovsdb:"_uuid"`
 	Name        string            `ovsdb:"name"`
@@ -52,6 +62,13 @@ type bindingRow struct {
 func (bindingRow) Table() string { return "Port_Binding" }
 
 // The Northbound database.
+
+type northGlobalRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (northGlobalRow) Table() string { return "NB_Global" }
 
 type routerRow struct {
 	UUID         string   `ovsdb:"_uuid"`

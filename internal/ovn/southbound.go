@@ -1,7 +1,8 @@
-// Package ovn is what an agent of Neutron needs of OVN: its chassis, a presence
-// that the server sees, and the ports and routes of VPN gateways.
+// Package ovn is what a source needs of OVN. For an agent of Neutron that is its
+// chassis, a presence that the server sees, and the ports and routes of VPN
+// gateways. Without Neutron it is a [Cluster].
 //
-// It writes only an agent's own two keys, and receives only the rows that it
+// It writes only keys of its own in others' rows, and receives only the rows that it
 // needs of the Southbound database, however large that is.
 package ovn
 

@@ -32,6 +32,14 @@ groups:
         annotations:
           summary: Connection {{ $labels.vpn }}/{{ $labels.connection }} carries only some of its prefixes.
 
+      - alert: PlumblineRouterWithoutHost
+        # The metrics of its connections have gone with its host.
+        expr: plumbline_cluster_routers{place="nowhere"} > 0 or plumbline_cluster_failover_suspended == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Some router's gateway has no live host, and cannot be moved; see plumbline status.
+
       - alert: PlumblineSourceInvalid
         expr: plumbline_source_valid == 0
         for: 5m

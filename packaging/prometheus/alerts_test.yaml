@@ -103,3 +103,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: fight}
             exp_annotations: {summary: "A daemon keeps crashing, or another tool undoes the repairs; see the agent's log."}
+
+  - name: a router without a host counts once a failover would be over
+    interval: 1m
+    input_series:
+      - {series: 'plumbline_cluster_routers{instance="a",place="nowhere"}', values: 1x2}
+      - {series: 'plumbline_cluster_routers{instance="b",place="nowhere"}', values: 0 1 0}
+      - {series: 'plumbline_cluster_routers{instance="b",place="here"}', values: 5x2}
+    alert_rule_test:
+      - alertname: PlumblineRouterWithoutHost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, place: nowhere}
+            exp_annotations: {summary: "Some router's gateway has no live host, and cannot be moved; see plumbline status."}

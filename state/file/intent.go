@@ -30,10 +30,11 @@ func (l *loader) decode(documents []*document) model.Intent {
 	l.readPolicies(
 		section("ikepolicies", func(string) string { return policyScope }),
 		section("ipsecpolicies", func(string) string { return policyScope }))
-	ovs, tls := readOVS(roots)
+	ovs, tls, cluster := readOVN(roots)
 	intent := model.Intent{
 		OVS:        ovs,
 		OVSTLS:     tls,
+		Cluster:    cluster,
 		Bridges:    each(section("bridges", func(string) string { return model.HostScope }), readBridge),
 		Namespaces: each(section("namespaces", model.NamespaceScope), readNamespace),
 		VPNs:       each(section("vpns", model.VPNScope), readVPN),

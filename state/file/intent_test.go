@@ -27,8 +27,13 @@ func TestEveryKeyReachesTheIntent(t *testing.T) {
 	roamerIPsec := model.DefaultIPsecPolicy(1)
 	roamerIPsec.Lifetime = 20 * time.Minute
 	want := model.Intent{
-		OVS:     "ssl:127.0.0.1:6640",
-		OVSTLS:  model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ovn/ca.pem"},
+		OVS:    "ssl:127.0.0.1:6640",
+		OVSTLS: model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ovn/ca.pem"},
+		Cluster: model.Cluster{
+			Northbound: "ssl:192.0.2.11:6641,ssl:192.0.2.12:6641", Southbound: "tcp:[2001:db8::11]:6642",
+			TLS:       model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ovn/ca.pem"},
+			DeadAfter: 10 * time.Second, RestartGrace: 2 * time.Minute, Withdraws: true,
+		},
 		Bridges: []model.Bridge{{Name: "lan"}, {Name: "wan", Ports: []string{"eth1"}}},
 		Namespaces: []model.Namespace{{
 			Name:    "pc",
@@ -78,6 +83,9 @@ func TestEveryKeyReachesTheIntent(t *testing.T) {
 				IKE: model.DefaultIKEPolicy(1), IPsec: roamerIPsec, DPD: model.DefaultDPD(),
 				ResponseOnly: true, AdminStateUp: true,
 			}},
+		}, {
+			Name: "tenant", Router: "lr0", Hosts: model.Eligibility{Chassis: []string{"gw1", "gw2"}, Zones: []string{"east"}},
+			External: model.Port{Name: "external", Switch: "public", Addresses: prefixes("198.51.100.1/24")},
 		}},
 	}
 	result, err := file.Load("testdata/valid/every-key.yaml", file.Options{})

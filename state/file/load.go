@@ -51,6 +51,7 @@ func Load(path string, options Options) (Result, error) {
 	intent := l.decode(l.readDocuments(path))
 	result := Result{Usable: !l.unusable, Warnings: inFileOrder(l.warnings), Inputs: slices.Sorted(maps.Keys(l.inputs))}
 	if !l.unusable {
+		l.invalidateSharers(intent)
 		result.Intent, result.Invalid = withoutScopes(intent, l.invalid), slices.Sorted(maps.Keys(l.invalid))
 	}
 	return result, joinFaults(l.faults)
@@ -93,4 +94,15 @@ func withoutScopes(intent model.Intent, scopes map[string]bool) model.Intent {
 	})
 	intent.VPNs = slices.DeleteFunc(intent.VPNs, func(vpn model.VPN) bool { return scopes[model.VPNScope(vpn.Name)] })
 	return intent
+}
+
+// invalidateSharers gives up the VPNs that share a gateway with an invalid one.
+func (l *loader) invalidateSharers(intent model.Intent) {
+	for _, vpns := range intent.ByRouter() {
+		if slices.ContainsFunc(vpns, func(vpn model.VPN) bool { return l.invalid[model.VPNScope(vpn.Name)] }) {
+			for _, vpn := range vpns {
+				l.invalid[model.VPNScope(vpn.Name)] = true
+			}
+		}
+	}
 }

@@ -8,15 +8,18 @@ import (
 )
 
 func readPort(v *value, name string) model.Port {
-	v.fieldsExcept([]string{"switch"}, "bridge", "macvlan", "ovn_port", "addresses", "mac", "mtu", "gateway")
+	v.fields("bridge", "macvlan", "ovn_port", "switch", "addresses", "mac", "mtu", "gateway")
 	if logical := v.get("ovn_port"); logical != nil && v.get("bridge") != nil {
 		logical.refuse("a port attaches by bridge or by ovn_port, not both")
+	} else if logical != nil && v.get("switch") != nil {
+		logical.refuse("a port attaches by switch or by ovn_port, not both")
 	}
 	return model.Port{
 		Name:      name,
 		Bridge:    v.get("bridge").name(),
 		Macvlan:   v.get("macvlan").name(),
 		OVNPort:   v.get("ovn_port").name(),
+		Switch:    v.get("switch").name(),
 		Addresses: each(v.get("addresses").items(), readInterfaceAddress),
 		MAC:       readMAC(v.get("mac")),
 		MTU:       readMTU(v.get("mtu")),

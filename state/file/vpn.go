@@ -10,13 +10,15 @@ import (
 )
 
 func readVPN(v *value) model.VPN {
-	v.fieldsExcept([]string{"router"},
-		"description", "backend", "namespace", "external", "internal", "routes", "masquerade", "admin_state_up", "connections")
+	v.fields("description", "backend", "namespace", "router", "chassis", "availability_zones",
+		"external", "internal", "routes", "masquerade", "admin_state_up", "connections")
 	v.get("description").remark()
 	vpn := model.VPN{
 		Name:        v.step,
 		Backend:     choice(v.get("backend"), model.StrongSwan, model.Libreswan),
 		Namespace:   v.get("namespace").name(),
+		Router:      v.get("router").name(),
+		Hosts:       readEligibility(v),
 		Routes:      each(v.get("routes").items(), readRoute),
 		Masquerade:  v.get("masquerade").boolean(false),
 		Connections: each(v.get("connections").entries(), readConnection),

@@ -28,6 +28,10 @@ type Intent struct {
 	Bridges    []Bridge
 	Namespaces []Namespace
 	VPNs       []VPN
+	// Cluster is zero unless the hosts share VPNs through OVN's databases.
+	Cluster Cluster
+	// Duty is set by the scheduler, which leaves in VPNs only the gateways of this host.
+	Duty Duty
 	// Unknown says why, for each scope that is wanted but could not be read.
 	// Whatever it has is left as it is.
 	Unknown map[string]string
@@ -42,7 +46,7 @@ type Bridge struct {
 	Ports []string // host interfaces to attach
 }
 
-// Port is an interface in a namespace, attached by Bridge, Macvlan or OVNPort.
+// Port is an interface in a namespace, attached by Bridge, Macvlan, OVNPort or Switch.
 type Port struct {
 	Name    string
 	Bridge  string // a Linux or Open vSwitch bridge
@@ -50,6 +54,8 @@ type Port struct {
 	// OVNPort is the logical port to bind. Bridge then names the integration
 	// bridge, or is empty for the one that ovn-controller uses.
 	OVNPort string
+	// Switch is the logical switch on which we make that logical port.
+	Switch string
 	// SwitchName is what Open vSwitch calls the port. Empty: derived.
 	SwitchName string
 	Addresses  []netip.Prefix

@@ -36,9 +36,11 @@ func (i Intent) Validate() []Violation {
 	for _, vpn := range i.VPNs {
 		checkVPN(root.at("vpns").at(vpn.Name), vpn)
 	}
+	checkRouters(root.at("vpns"), i)
 	checkOneVPNPerNamespace(root, i)
 	checkMacvlanParents(root, i)
 	checkOVNPortsAreDistinct(root, i)
+	checkSwitchPorts(root, i)
 	return root.violations
 }
 

@@ -23,6 +23,9 @@ type placedPort struct {
 func checkPort(port placedPort) {
 	f := port.field
 	switch {
+	case port.Switch != "" && port.OVNPort == "" && port.Bridge+port.Macvlan == "":
+	case port.Switch != "" && port.Bridge+port.Macvlan != "":
+		f.at("switch").refuse("a port that attaches by switch has no bridge or macvlan")
 	case port.Bridge != "" && port.Macvlan != "":
 		f.at("macvlan").refuse("a port attaches by bridge or by macvlan, not both")
 	case port.OVNPort != "" && port.Macvlan != "":

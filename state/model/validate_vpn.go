@@ -7,6 +7,7 @@ import (
 
 func checkVPN(f *field, vpn VPN) {
 	checkName(f, vpn.Name, maxName)
+	checkAttachmentToRouter(f, vpn)
 	if vpn.Namespace == "" {
 		checkOwnNamespace(f, vpn)
 	} else {

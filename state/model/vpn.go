@@ -50,6 +50,9 @@ type VPN struct {
 	// RouterAddresses is set for a gateway inside the L3 agent's router whose id is
 	// Name. It runs only where one of them is, in one of [VPN.Namespaces].
 	RouterAddresses []netip.Addr
+	// Router is the logical router that the VPN serves, from one of the Hosts.
+	Router string
+	Hosts  Eligibility
 
 	External   Port
 	Internal   []Port

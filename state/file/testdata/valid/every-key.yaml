@@ -3,6 +3,9 @@ version: 1
 
 ovn:
   ovs: ssl:127.0.0.1:6640
+  northbound: ssl:192.0.2.11:6641, ssl:192.0.2.12:6641
+  southbound: tcp:[2001:db8::11]:6642
+  failover: {dead_after: 10, restart_grace: 2m, when_cut_off: withdraw}
   tls: {certificate: /etc/ovn/cert.pem, key: /etc/ovn/key.pem, ca: /etc/ovn/ca.pem}
 
 bridges:
@@ -76,6 +79,11 @@ vpns:
         peer_cidrs: 0.0.0.0/0
         ikepolicy: {ike_version: v1}
         ipsecpolicy: {lifetime: 20m}
+  tenant:
+    router: lr0
+    chassis: [gw2, gw1]
+    availability_zones: east
+    external: {switch: public, addresses: 198.51.100.1/24}
 
 namespaces:
   pc:
