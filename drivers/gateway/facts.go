@@ -27,7 +27,7 @@ type facts struct {
 	mtu       int          // of the outer path, as far as we can see
 	// Frames that only cross a bridge there pass through iptables too.
 	bridgesFiltered bool
-	scopedPorts     []scopedPort // of an L3 agent's router
+	scopeMarks      map[scopedPort]string // of an L3 agent's router
 }
 
 func declaredFacts(vpn model.VPN) (facts, error) {

@@ -60,7 +60,7 @@ func New(ctx context.Context, host network.Host, vpn model.VPN, role Role, datap
 	g.facts, err = observedFacts(vpn.Netns(), dataplane.TUN)
 	if err == nil && vpn.InRouter() {
 		g.facts.outer = vpn.RouterAddresses
-		g.facts.scopedPorts, err = readScopedPorts(ctx, vpn.Netns())
+		g.facts.scopeMarks, err = readScopeMarks(ctx, vpn.Netns())
 	}
 	if errors.Is(err, netns.ErrMissing) {
 		_, declared := host.Namespaces[vpn.Namespace]

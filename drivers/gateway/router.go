@@ -1,10 +1,7 @@
 package gateway
 
 import (
-	"context"
-	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
@@ -65,52 +62,6 @@ func (g *Gateway) exemption() nftables.Exemption {
 	}
 	e.Paths = distinct(e.Paths)
 	return e
-}
-
-// scopedPort is a port that the L3 agent lets only one address scope's packets out of.
-type scopedPort struct {
-	name, mark     string
-	ipv6, external bool
-}
-
-var scopeRule = regexp.MustCompile(`^-o ((qr|sg|qg)-[\w-]+) -m mark ! --mark (0x[0-9a-f]+/0x[0-9a-f]+) -j DROP$`)
-
-func readScopedPorts(ctx context.Context, name string) (ports []scopedPort, err error) {
-	for _, ipv6 := range []bool{false, true} {
-		rules, err := iptables.Rules(ctx, name, ipv6, "filter")
-		if err != nil {
-			return nil, err
-		}
-		for _, rule := range rules {
-			if m := scopeRule.FindStringSubmatch(rule); m != nil {
-				ports = append(ports, scopedPort{name: m[1], mark: m[3], ipv6: ipv6, external: m[2] == "qg"})
-			}
-		}
-	}
-	return ports, nil
-}
-
-// scopeChain gives a tunnel's packets the address scope of the port that they
-// leave by. The L3 agent goes by the one that they came in on, which is the
-// external port or a TUN device that it does not know.
-func (g *Gateway) scopeChain(ipv6 bool) iptables.Chain {
-	c := iptables.Chain{Name: "scope", From: []string{"FORWARD"}}
-	for _, port := range g.facts.scopedPorts {
-		var match string
-		switch tun := g.dataplane.TUN; {
-		case port.ipv6 != ipv6 || len(g.flows(ipv6)) == 0 || port.external && tun != "":
-			continue
-		case tun != "":
-			match = "-i " + tun + " -o " + port.name
-		case port.external:
-			match = "-o " + port.name + " -m policy --dir out --pol ipsec"
-		default:
-			match = "-o " + port.name + " -m policy --dir in --pol ipsec"
-		}
-		c.Rules = append(c.Rules, fmt.Sprint(match, " -j MARK --set-xmark ", port.mark))
-	}
-	slices.Sort(c.Rules)
-	return c
 }
 
 // distinct keeps the first of equal values, and their order.

@@ -27,8 +27,6 @@ network_vlan_ranges = tenants:100:999
 
 const l3AgentSettings = `[vpnagent]
 vpn_device_driver = neutron_vpnaas.services.vpn.device_drivers.strongswan_ipsec.StrongSwanDriver
-[ipsec]
-ipsec_status_check_interval = 5
 [DEFAULT]
 agent_mode = dvr_snat
 `
