@@ -32,7 +32,8 @@ func (g *Gateway) LocalAddress(peer netip.Addr) netip.Addr {
 func (g *Gateway) KnownAs(peer netip.Addr) netip.Addr {
 	if g.InRouter() {
 		return g.routerAddress(peer)
-	} else if g.leased() {
+	}
+	if g.leased() {
 		if source := g.routedSource(peer); source.IsValid() {
 			return source
 		}

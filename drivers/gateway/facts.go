@@ -22,9 +22,10 @@ const ethernetMTU = 1500
 // facts is what compiling needs to know of a gateway's namespace.
 type facts struct {
 	missing   bool
-	addresses []netip.Addr // all of its own
-	outer     []netip.Addr // those that IKE and ESP may use
-	mtu       int          // of the outer path, as far as we can see
+	addresses []netip.Addr   // all of its own
+	outer     []netip.Addr   // those that IKE and ESP may use
+	subnets   []netip.Prefix // those behind an L3 agent's router
+	mtu       int            // of the outer path, as far as we can see
 	// Frames that only cross a bridge there pass through iptables too.
 	bridgesFiltered bool
 	scopeMarks      map[scopedPort]string // of an L3 agent's router
@@ -46,7 +47,7 @@ func declaredFacts(vpn model.VPN) (facts, error) {
 	return f, err
 }
 
-func observedFacts(name, tun string) (facts, error) {
+func observedFacts(name, tun string, inRouter bool) (facts, error) {
 	f := facts{mtu: ethernetMTU}
 	err := netns.Netlink(name, func(h *netlink.Handle) error {
 		addresses, err := netns.Dump(func() ([]netlink.Addr, error) { return h.AddrList(nil, netlink.FAMILY_ALL) })
@@ -67,6 +68,9 @@ func observedFacts(name, tun string) (facts, error) {
 			if attrs := device.Attrs(); attrs.Name != sinkName && attrs.Name != tun && attrs.Flags&net.FlagUp != 0 {
 				f.addresses = append(f.addresses, addr.Unmap())
 				f.mtu = min(f.mtu, attrs.MTU)
+				if bits, _ := a.Mask.Size(); inRouter && isInnerPort(attrs.Name) {
+					f.subnets = append(f.subnets, netip.PrefixFrom(addr.Unmap(), bits).Masked())
+				}
 			}
 		}
 

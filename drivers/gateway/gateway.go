@@ -57,7 +57,7 @@ func New(ctx context.Context, host network.Host, vpn model.VPN, role Role, datap
 		g.facts, err = declaredFacts(vpn)
 		return g, err
 	}
-	g.facts, err = observedFacts(vpn.Netns(), dataplane.TUN)
+	g.facts, err = observedFacts(vpn.Netns(), dataplane.TUN, vpn.InRouter())
 	if err == nil && vpn.InRouter() {
 		g.facts.outer = vpn.RouterAddresses
 		g.facts.scopeMarks, err = readScopeMarks(ctx, vpn.Netns())

@@ -37,9 +37,9 @@ func (g *Gateway) flows(ipv6 bool) []flow {
 }
 
 // localPrefixes is all that lies on our side: what the connections declare,
-// and the subnets of the internal ports.
+// and the subnets of the internal ports, ours or a router's.
 func (g *Gateway) localPrefixes() []netip.Prefix {
-	var local []netip.Prefix
+	local := slices.Clone(g.facts.subnets)
 	for _, conn := range g.Connections {
 		local = append(local, conn.LocalCIDRs...)
 	}

@@ -56,6 +56,11 @@ type router struct {
 	distributed bool         // the part of a router that leaves its gateway to a snat- namespace
 }
 
+// isInnerPort knows a router's ports on its tenants' networks by name.
+func isInnerPort(name string) bool {
+	return strings.HasPrefix(name, "qr-") || strings.HasPrefix(name, "sg-")
+}
+
 func readRouter(name string, gateway []netip.Addr) (r router, err error) {
 	err = netns.Netlink(name, func(h *netlink.Handle) error {
 		links, err := netns.Dump(h.LinkList)

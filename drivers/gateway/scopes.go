@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/vishvananda/netlink"
 
@@ -64,7 +63,7 @@ func (g *Gateway) scopeChain(ipv6 bool) iptables.Chain {
 	c := iptables.Chain{Name: "scope", From: []string{"FORWARD"}}
 	for port, mark := range g.facts.scopeMarks {
 		var match string
-		switch tun, external := g.dataplane.TUN, strings.HasPrefix(port.name, "qg-"); {
+		switch tun, external := g.dataplane.TUN, !isInnerPort(port.name); {
 		case port.ipv6 != ipv6 || len(g.flows(ipv6)) == 0 || external && tun != "":
 			continue
 		case tun != "":

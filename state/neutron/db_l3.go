@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	l3AgentQuery = `SELECT id, admin_state_up, configurations FROM agents WHERE agent_type = 'L3 agent' AND host = ?`
+	l3AgentQuery = `SELECT id, configurations FROM agents WHERE agent_type = 'L3 agent' AND host = ?`
 	l3Routers    = `SELECT router_id FROM routerl3agentbindings WHERE l3_agent_id = ?`
 
 	l3PlacementsQuery = `
@@ -17,12 +17,12 @@ GROUP BY s.router_id ORDER BY s.router_id`
 )
 
 // l3Cloud reads for the L3 agent of the host that the snapshot names. Like the
-// server, it gives nothing to one that is disabled or serves only guests.
+// server, it gives nothing to one that serves only guests. Unlike it, it ignores
+// whether the agent is disabled, since its routers may go on forwarding.
 func (s snapshot) l3Cloud(ctx context.Context) (cloud, error) {
 	c := cloud{services: []service{}}
 	var id, configurations string
-	var enabled bool
-	if err := s.each(ctx, l3AgentQuery, []any{&id, &enabled, &configurations}, func() {}); err != nil {
+	if err := s.each(ctx, l3AgentQuery, []any{&id, &configurations}, func() {}); err != nil {
 		return c, fmt.Errorf("read the L3 agent: %w", err)
 	} else if id == "" {
 		return c, fmt.Errorf("it has %w", noL3Agent(s.agentID))
@@ -31,7 +31,7 @@ func (s snapshot) l3Cloud(ctx context.Context) (cloud, error) {
 		Mode string `json:"agent_mode"`
 	}
 	err := json.Unmarshal([]byte(configurations), &agent)
-	if s.agentID = id; err == nil && enabled && agent.Mode != "dvr" {
+	if s.agentID = id; err == nil && agent.Mode != "dvr" {
 		c.services, err = s.services(ctx, l3Routers)
 	}
 	if err != nil {

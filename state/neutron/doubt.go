@@ -27,7 +27,7 @@ type doubt struct {
 	gaveIn time.Time // when only the passing of time ended a doubt
 }
 
-// evidence is what OVN says of an empty answer.
+// evidence is what OVN says of an empty answer; see [l3Flavour.evidence] for a cloud without it.
 type evidence int
 
 const (

@@ -24,8 +24,9 @@ const goneFor = time.Hour
 // l3Flavour serves the routers of the L3 agent on this host. The server knows
 // the host by that agent, and sends no VPN message when it moves a router.
 type l3Flavour struct {
-	host string
-	gone map[string]time.Time // when each router lost a namespace here
+	host   string
+	gone   map[string]time.Time // when each router lost a namespace here
+	served []string             // the routers of the last answer that was believed
 }
 
 func newL3Flavour(host string) *l3Flavour {
@@ -73,6 +74,7 @@ type namespaceEvent struct {
 // look asks for no fetch where the last answer has foretold the event.
 func (f *l3Flavour) look(_ context.Context, w *watch, m mail) (news bool) {
 	maps.DeleteFunc(f.gone, func(_ string, since time.Time) bool { return time.Since(since) > goneFor })
+	f.served = w.doubt.hosted
 	hosted := w.cloud.byRouter()
 	for _, event := range m.namespaces {
 		if event.made {
@@ -87,8 +89,16 @@ func (f *l3Flavour) look(_ context.Context, w *watch, m mail) (news bool) {
 
 func (f *l3Flavour) agent() (string, error) { return f.host, nil }
 
-// evidence agrees, since the server fails the fetch of a host that it does not know.
-func (*l3Flavour) evidence() evidence { return agrees }
+// evidence contradicts while a router that had a VPN is still here. The server
+// gives a disabled L3 agent an empty answer before that has removed its routers,
+// which would forward in clear meanwhile.
+func (f *l3Flavour) evidence() evidence {
+	if slices.ContainsFunc(f.served, func(router string) bool { return f.gone[router].IsZero() }) {
+		return contradicts
+	}
+	return agrees
+}
+
 func (*l3Flavour) remind()            {}
 func (*l3Flavour) warnings() []string { return nil }
 func (*l3Flavour) close()             {}

@@ -38,6 +38,24 @@ func TestARouterWithNoAddressIsLeftAsItIs(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAnswerIsDoubtedWhileARouterIsStillHere(t *testing.T) {
+	f, w := newL3Flavour("host"), &watch{Source: &Source{}}
+	after := func(events ...namespaceEvent) evidence {
+		f.look(t.Context(), w, mail{namespaces: events})
+		return f.evidence()
+	}
+	if after() != agrees {
+		t.Error("a host that had no VPN doubts")
+	}
+	w.doubt.hosted = []string{"one", "two"}
+	if after(namespaceEvent{"one", false}) != contradicts {
+		t.Error("the second router would lose its firewall")
+	}
+	if after(namespaceEvent{"two", false}) != agrees {
+		t.Error("the doubt outlasts the routers")
+	}
+}
+
 func TestOnlyANamespaceThatTheLastAnswerDidNotForetellCostsAFetch(t *testing.T) {
 	w := &watch{Source: &Source{cloud: cloudWith(usual(t, "a", ""))}}
 	for event, fetches := range map[namespaceEvent]bool{
