@@ -2,6 +2,7 @@ package libreswan
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -36,7 +37,19 @@ func (Backend) Admit(site ike.Site, conn model.Connection) (model.Connection, er
 	if len(conn.PSK.Reveal()) > maxKey {
 		return conn, refuse("Libreswan takes a psk of at most %d bytes", maxKey)
 	}
-	return conn, cmp.Or(lackingAlgorithm(conn), keyConfusion(site, conn))
+	return conn, cmp.Or(lackingAlgorithm(conn), keyConfusion(site, conn), secondRoute(site, conn))
+}
+
+// secondRoute refuses a peer prefix that an earlier connection reaches from
+// another address of ours.
+func secondRoute(site ike.Site, conn model.Connection) error {
+	for _, other := range site.Connections {
+		shared := slices.IndexFunc(conn.PeerCIDRs, func(p netip.Prefix) bool { return slices.Contains(other.PeerCIDRs, p) })
+		if shared >= 0 && other.AdminStateUp && other.Name < conn.Name && site.KnownAs(other.Peer.Addr) != site.KnownAs(conn.Peer.Addr) {
+			return refuse("Libreswan reaches %s from only one address of ours, and connection %s uses another", conn.PeerCIDRs[shared], other.Name)
+		}
+	}
+	return nil
 }
 
 func lackingAlgorithm(conn model.Connection) error {

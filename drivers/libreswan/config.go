@@ -67,6 +67,7 @@ func setBypass(set setter, ch ike.Child) {
 
 func setIKE(set setter, c ike.Connection, major int) {
 	set("left", c.Local)
+	set("leftnexthop", c.Local) // pluto refuses two next hops for one peer prefix, although it routes nothing.
 	if c.Remote.IsValid() {
 		set("right", c.Remote)
 	} else {
@@ -99,6 +100,9 @@ func setIKE(set setter, c ike.Connection, major int) {
 func setChild(set setter, c ike.Connection, ch ike.Child) {
 	if ch.IPsec.Transport {
 		set("type", "transport")
+	}
+	if !ch.Initiates {
+		set("failureshunt", "drop") // An SA that ends would otherwise leave a trap, which initiates.
 	}
 	protocol := "esp"
 	if ch.IPsec.AH {

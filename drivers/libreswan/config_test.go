@@ -30,6 +30,7 @@ func TestIdentity(t *testing.T) {
 		"C=CH, O=A \"B\"": `C=CH,O=A\20\22B\22`,
 		// Refused.
 		"two words": "", `a"b`: "", "#6162": "", "@~3000": "", "@[x]": "", "0tx@y": "", "name:": "", "a=b": "", "CN=é": "",
+		strings.Repeat("C=a,", maxParts) + "C=a": "",
 	} {
 		if got, err := identity(id); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q is spelled %q (%v), want %q", id, got, err, want)

@@ -28,6 +28,8 @@ var symptoms = []ike.Symptom{
 	ike.Sure(`^initial Aggressive Mode message .* but no `, 1, model.CauseIDMismatch, ike.UnknownCaller),
 	ike.Sure(`(?:rejected Child SA with|failed with error notification) NO_PROPOSAL_CHOSEN|^no local proposal matches remote proposals \d+:(?:ESP|AH)|`+
 		`^no acceptable Proposal in IPsec SA|^we require PFS`, 0, model.CauseNoProposal, ike.NoESPProposal),
+	ike.Sure(`^CREATE_CHILD_SA failed with error notification INVALID_KE_PAYLOAD`, 2, model.CauseNoProposal,
+		ike.NoESPProposal+"; pluto tries only one of the listed groups, so name the peer's in pfs"),
 	ike.Sure(`(?:payload|containing) NO_PROPOSAL_CHOSEN|^no local proposal matches|^no acceptable Oakley|^initial Main Mode message .* but no |`+
 		`message received on .* but no suitable connection`, 0, model.CauseNoProposal, ike.NoIKEProposal),
 	ike.Sure(`(?:rejected Child SA with|failed with error notification) (?:TS_UNACCEPTABLE|SINGLE_PAIR_REQUIRED)`, 2, model.CausePrefixesRefused, ike.OurPrefixesRefused),

@@ -38,7 +38,13 @@ func identity(id string) (string, error) {
 	return name, nil
 }
 
+// maxParts keeps a name within pluto's buffer. It takes one that overflows for a wildcard.
+const maxParts = 16
+
 func distinguishedName(id string) (string, error) {
+	if strings.Count(id, ",") >= maxParts {
+		return "", fmt.Errorf("a distinguished name has at most %d parts for Libreswan, unlike %q", maxParts, id)
+	}
 	var parts []string
 	for part := range strings.SplitSeq(strings.TrimPrefix(id, "@"), ",") {
 		key, value, _ := strings.Cut(part, "=")

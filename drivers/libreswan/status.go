@@ -38,7 +38,7 @@ var (
 	// An instance of a conn for any peer has a number and an address.
 	connLine  = regexp.MustCompile(`^"([^"]+)"(\[\d+\][^"]*?)?: +(.*)`)
 	stateLine = regexp.MustCompile(`^#(\d+): "([^"]+)"(?:(?:\[\d+\])+ \S+?)?:\d+(?:\(tcp\))? ([^;]*);(.*)`)
-	spiLine   = regexp.MustCompile(`^#(\d+): ".* (esp|ah)\.([0-9a-f]+)@\S+ (?:esp|ah)\.([0-9a-f]+)@`)
+	spiLine   = regexp.MustCompile(`^#(\d+): ".* (esp|ah)[.:]([0-9a-f]+)@\S+ (?:esp|ah)[.:]([0-9a-f]+)@`) // a colon for IPv6
 	waitLine  = regexp.MustCompile(`^#(\d+): pending `)
 
 	serialField   = regexp.MustCompile(`conn serial: \$(\d+)`)

@@ -45,6 +45,9 @@ func TestTheWordingOfEachRelease(t *testing.T) {
 	} {
 		for _, instance := range []string{"", "[1] 192.0.2.2", "[1][2] 2001:db8::2"} {
 			text := r.code + strings.ReplaceAll(fmt.Sprintf(tunnelStatus, r.host, instance, r.ike, r.child), "\n", "\n"+r.code)
+			if strings.Contains(instance, ":") {
+				text = strings.NewReplacer("esp.", "esp:", "@192.0.2.", "@2001:db8::").Replace(text)
+			}
 			l, err := parseStatus(withoutCodes(text))
 			if err != nil {
 				t.Fatal(err)
