@@ -7,6 +7,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/resources/namespace"
 	"github.com/plumbline/plumbline/resources/process"
 )
 
@@ -95,7 +96,14 @@ func audit(session Session, daemon string, stamps map[string]stamp, stamped map[
 
 func (h connections) Apply(ctx context.Context, s engine.Scope, have *Connection, want Connection) (err error) {
 	h.handOver(s, nil)
-	session := h.backendOf(want.Daemon).Session(ctx, s)
+	b := h.backendOf(want.Daemon)
+	// Without its stamp, what a loaded connection has installed is unknown.
+	if !s.Owns(namespace.Key(want.Netns)) && b.ESP(s) == KernelESP && (have == nil || len(have.Children) > 0) {
+		if err := refuseToOverwrite(ctx, s, want); err != nil {
+			return err
+		}
+	}
+	session := b.Session(ctx, s)
 	defer session.Close()
 	st := stamp{Connection: want, Key: want.PSK.Digest()}
 	if err := st.write(s); err != nil {

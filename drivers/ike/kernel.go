@@ -7,6 +7,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
+	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/wait"
 )
 
@@ -84,4 +85,31 @@ func (x XFRM) carries(sa ChildSA) bool {
 		slices.ContainsFunc(x.States, func(out netlink.XfrmState) bool {
 			return out.Spi != 0 && out.Reqid == in.Reqid && leads(netlink.XFRM_DIR_OUT, out)
 		})
+}
+
+// refuseToOverwrite looks for someone else's policy for one of the pairs, which a
+// daemon would replace without a word. Those of a connection that has just been
+// unloaded get time to go.
+func refuseToOverwrite(ctx context.Context, s engine.Scope, want Connection) error {
+	stamps, err := readStamps(s)
+	if err != nil {
+		return err
+	}
+	foreign := func(p netlink.XfrmPolicy) bool {
+		for _, st := range stamps {
+			if st.Connection.installed(p) {
+				return false
+			}
+		}
+		return want.replaces(p)
+	}
+	for looks := 1; ; looks++ {
+		x, err := ReadXFRM(want.Netns)
+		i := slices.IndexFunc(x.Policies, foreign)
+		if err != nil || i < 0 {
+			return err
+		} else if looks == 10 || !wait.For(ctx, settling) {
+			return engine.Conflict.Errorf("an IPsec policy from %s to %s %s", x.Policies[i].Src, x.Policies[i].Dst, engine.NotOurs)
+		}
+	}
 }

@@ -120,10 +120,7 @@ func (x XFRM) Bytes(spi string) uint64 {
 // installed reports whether a daemon has installed a policy for c: it is for
 // exactly one of the pairs, or for a part of one and leads to the peer.
 func (c Connection) installed(p netlink.XfrmPolicy) bool {
-	local, remote := prefixOf(p.Src), prefixOf(p.Dst)
-	if p.Dir != netlink.XFRM_DIR_OUT {
-		local, remote = remote, local
-	}
+	local, remote := sidesOf(p)
 	if p.Mark != nil || p.Ifid != 0 || c.Passes() && len(p.Tmpls) > 0 {
 		return false
 	}
@@ -135,6 +132,20 @@ func (c Connection) installed(p netlink.XfrmPolicy) bool {
 			toPeer && within(local, ch.Local) && within(remote, ch.Remote) ||
 			c.Passes() && slices.Contains(ch.Local, remote) && slices.Contains(ch.Remote, local) // It forwards both ways.
 	})
+}
+
+// replaces reports whether the kernel takes p for the same policy as one of c's.
+func (c Connection) replaces(p netlink.XfrmPolicy) bool {
+	local, remote := sidesOf(p)
+	return p.Mark == nil && p.Ifid == 0 && p.Proto == 0 && p.Ifindex == 0 &&
+		slices.ContainsFunc(c.Children, func(ch Child) bool { return slices.Contains(ch.Local, local) && slices.Contains(ch.Remote, remote) })
+}
+
+func sidesOf(p netlink.XfrmPolicy) (local, remote netip.Prefix) {
+	if p.Dir == netlink.XFRM_DIR_OUT {
+		return prefixOf(p.Src), prefixOf(p.Dst)
+	}
+	return prefixOf(p.Dst), prefixOf(p.Src)
 }
 
 func prefixOf(network *net.IPNet) netip.Prefix {
