@@ -48,6 +48,7 @@ func TestAcceptanceLibreswanInACloud(t *testing.T) {
 		addHelpers(t, "testdata/neutron")
 		lab.UseLibreswan(t)
 		lab.Scripts(t, libreswanScripts, "cloud")
+		lab.Scripts(t, "testdata/neutron", "l3-rules")
 	}
 }
 

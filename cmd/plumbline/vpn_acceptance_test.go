@@ -75,7 +75,7 @@ func testKernelModes(t *testing.T) {
 	add("v1", "aggressive", "esp", "tunnel", "sha256")
 
 	wire := watchWAN(t)
-	pair.bringUp(t)
+	pair.reconcile(t, "--wait 5m")
 	for i, name := range pair.names {
 		lab.Sh(t, probes[i]+" # "+name)
 	}

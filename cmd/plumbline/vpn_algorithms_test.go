@@ -116,7 +116,7 @@ func tryEveryAlgorithm(t *testing.T, version string) {
 		pair.add(fmt.Sprintf("%s_%s_%s", esp[i].cipher, esp[i].hash, esp[i].group), end("peer_cidrs"), end("local_cidrs"))
 	}
 	wire := watchWAN(t)
-	pair.bringUp(t)
+	pair.reconcile(t, "--wait 5m")
 
 	status := vpnStatuses(t)["caller"]
 	for i, name := range pair.names {

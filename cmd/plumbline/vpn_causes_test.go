@@ -95,7 +95,7 @@ func TestVPNCauses(t *testing.T) {
 	}
 
 	wire := watchWAN(t)
-	lab.Sh(t, lab.Binary(t)+" reconcile -f "+pair.write(t))
+	pair.reconcile(t, "")
 	lab.Eventually(t, "each cause", func() error {
 		status := vpnStatuses(t)
 		var wrong []error

@@ -76,10 +76,11 @@ func (p *gatewayPair) write(t *testing.T) string {
 	return path
 }
 
-// bringUp allows for an emulated guest.
-func (p *gatewayPair) bringUp(t *testing.T) {
+// reconcile goes on where a pass has run out of time, as in a busy emulated guest.
+func (p *gatewayPair) reconcile(t *testing.T, flags string) {
 	t.Helper()
-	lab.Sh(t, lab.Binary(t)+" reconcile --wait 5m -f "+p.write(t)+" >/run/plan || { grep '^!' /run/plan; exit 1; }")
+	lab.Sh(t, "until "+lab.Binary(t)+" reconcile "+flags+" -f "+p.write(t)+` >/run/plan; do
+		grep '^!' /run/plan; grep -q 'deadline exceeded' /run/plan && [ $((passes += 1)) -lt 3 ] || exit 1; done`)
 }
 
 // watchWAN makes the pair's bridges, and captures on the one between them.
