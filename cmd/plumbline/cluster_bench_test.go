@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -20,8 +19,12 @@ func TestBenchFailover(t *testing.T) {
 	if !lab.Isolate(t) {
 		return
 	}
-	t.Setenv("PATH", filepath.Dir(binary)+":"+os.Getenv("PATH"))
-	t.Chdir(t.TempDir())
+	dir := t.TempDir()
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	t.Chdir(dir)
+	if err := os.Symlink(binary, "plumbline"); err != nil {
+		t.Fatal(err)
+	}
 	await := func(condition string) {
 		t.Helper()
 		lab.Sh(t, "timeout 60 sh -c 'until "+condition+"; do sleep 0.2; done' >/dev/null 2>&1")
@@ -34,10 +37,9 @@ func TestBenchFailover(t *testing.T) {
 	var times []time.Duration
 	for i := range 9 {
 		victim := []string{"hv1", "hv2"}[i%2]
-		await(`on hv3 plumbline status | grep -c "  alive  " | grep -qx 3 && on ` + victim + ` plumbline status --check`)
-		await("ip netns exec vm1 ping -c 1 -W 1 10.2.0.1")
-		lab.Shows(t, "on hv3 plumbline status", "router/lr1  ACTIVE  on "+victim)
-		time.Sleep(4*time.Second + time.Duration(i)*time.Second/9) // to spread the deaths over a heartbeat
+		await(`on hv3 plumbline status | grep -c -e "  alive  " -e "^router/lr1  ACTIVE  on ` + victim + `" | grep -qx 4`)
+		await("nb --wait=hv sync && ip netns exec vm1 ping -c 1 -W 1 10.2.0.1")
+		time.Sleep(3*time.Second + time.Duration(i)*time.Second/9) // to spread the deaths over a heartbeat
 
 		began := time.Now()
 		lab.Sh(t, "chassis kill "+victim+"; ip netns exec vm1 ping -q -c 1 -i 0.05 -w 60 10.2.0.1")
