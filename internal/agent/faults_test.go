@@ -207,7 +207,10 @@ func TestFaultAtEveryRead(t *testing.T) {
 	t.Parallel()
 	for _, scope := range []string{model.HostScope, model.VPNScope("site")} {
 		t.Run(strings.ReplaceAll(scope, "/", "-"), func(t *testing.T) {
-			survive(t, failBefore, func(c handlerCall) bool { return !c.writes() && c.scope == scope })
+			// OVN's kinds read nothing for these scopes.
+			survive(t, failBefore, func(c handlerCall) bool {
+				return !c.writes() && c.scope == scope && !strings.HasPrefix(c.key.Kind, "ovn-")
+			})
 		})
 	}
 }
