@@ -58,7 +58,7 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Errorf("the ids changed the configuration:\n%s", config)
 		}
 		m := record.FindStringSubmatch(secretsOf(c))
-		if m == nil || m[1] != c.LocalID || m[2] != c.PeerID || m[3] != base64.StdEncoding.EncodeToString([]byte(key)) {
+		if len(m) == 0 || m[1] != c.LocalID || m[2] != c.PeerID || m[3] != base64.StdEncoding.EncodeToString([]byte(key)) {
 			t.Errorf("the secrets read as %q", m)
 		}
 	})

@@ -68,7 +68,7 @@ func parseStatus(status string) (*listing, error) {
 			st.rekeyIn, _ = strconv.Atoi(group(renewalField, m[4])) // The soonest comes first.
 			st.repeatIn, _ = strconv.Atoi(group(repeatField, m[4]))
 			l.states, byID[st.id] = append(l.states, st), st
-		} else if m := spiLine.FindStringSubmatch(line); m != nil && byID[m[1]] != nil {
+		} else if m := spiLine.FindStringSubmatch(line); len(m) > 0 && byID[m[1]] != nil {
 			st := byID[m[1]]
 			st.protocol, st.spiOut, st.spiIn = strings.ToUpper(m[2]), padSPI(m[3]), padSPI(m[4])
 		} else if st := byID[group(waitLine, line)]; st != nil {
@@ -79,7 +79,7 @@ func parseStatus(status string) (*listing, error) {
 }
 
 func (c *conn) read(text string, instance bool) {
-	if m := suiteField.FindStringSubmatch(text); m != nil && m[1] == "IKE" {
+	if m := suiteField.FindStringSubmatch(text); len(m) > 0 && m[1] == "IKE" {
 		c.ikeSuite = suite(m[2])
 	} else if m != nil {
 		c.childSuite = suite(m[2])

@@ -95,7 +95,7 @@ func (v *session) version() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if m := versionLine.FindStringSubmatch(out); m != nil && (m[1] == "4" || m[1] == "5") {
+	if m := versionLine.FindStringSubmatch(out); len(m) > 0 && (m[1] == "4" || m[1] == "5") {
 		return strconv.Atoi(m[1])
 	}
 	return 0, engine.Invalid.Errorf("backend libreswan needs version 4 or 5, but whack is %q", strings.TrimSpace(out))
