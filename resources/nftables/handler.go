@@ -2,6 +2,7 @@ package nftables
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,7 @@ func (handler) Observe(_ context.Context, s engine.Scope, want []Exemption) ([]e
 			}
 			return err
 		})
-		if netns.IgnoreMissing(err) != nil && (wanted || !unsupported(err)) {
+		if netns.IgnoreMissing(err) != nil && (wanted || !errors.Is(err, errUnsupported)) {
 			return nil, err
 		}
 	}

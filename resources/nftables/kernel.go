@@ -47,17 +47,16 @@ func connected(name string, use func(*nftables.Conn) error) error {
 		c, err := nftables.New(nftables.AsLasting(), nftables.WithSockOptions(func(c *mdnetlink.Conn) error {
 			return errors.Join(c.SetReadBuffer(bufferSize), c.SetWriteBuffer(bufferSize))
 		}))
-		if err != nil {
+		if errors.Is(err, unix.EPROTONOSUPPORT) {
+			return errUnsupported
+		} else if err != nil {
 			return err
 		}
 		return errors.Join(use(c), c.CloseLasting())
 	})
 }
 
-// unsupported knows the answers of a kernel that has no nftables.
-func unsupported(err error) bool {
-	return errors.Is(err, unix.EPROTONOSUPPORT) || errors.Is(err, unix.EINVAL)
-}
+var errUnsupported = errors.New("the kernel has no nftables")
 
 func add(c *nftables.Conn, paths []Path, comment string) {
 	c.CreateTable(table())
@@ -72,6 +71,9 @@ func add(c *nftables.Conn, paths []Path, comment string) {
 // comment; in a table that has been flushed, only our chain is left to go by.
 func read(c *nftables.Conn, s engine.Scope, name string) (*engine.Found[Exemption], error) {
 	tables, err := c.ListTablesOfFamily(nftables.TableFamilyIPv4)
+	if errors.Is(err, unix.EINVAL) { // The request has no arguments, so it is the subsystem that netfilter does not know.
+		return nil, errUnsupported
+	}
 	i := slices.IndexFunc(tables, func(t *nftables.Table) bool { return t.Name == tableName })
 	if err != nil || i < 0 {
 		return nil, err
