@@ -47,7 +47,8 @@ func (e *Engine) NewLoop(resync time.Duration, report func(Report)) *Loop {
 }
 
 // Declare replaces what is wanted. A scope that has marks and no spec is
-// removed if collect is set or it is evicted, and otherwise left alone.
+// removed if collect is set or it is evicted, and otherwise left alone. An
+// eviction ends a pause.
 func (l *Loop) Declare(specs []Spec, collect bool, evicted ...string) {
 	l.change(func(now time.Time) {
 		declared := map[string]Spec{}
@@ -65,7 +66,7 @@ func (l *Loop) Declare(specs []Spec, collect bool, evicted ...string) {
 				e.fresh, e.pace = true, pace{}
 				e.touch(now)
 			}
-			e.spec = spec
+			e.spec, e.paused = spec, e.paused && (isDeclared || !slices.Contains(evicted, name))
 		}
 		l.collect, l.evicted = collect, evicted
 	})

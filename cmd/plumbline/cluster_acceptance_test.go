@@ -22,7 +22,7 @@ func clusterScriptsInTurn(t *testing.T, names ...string) {
 
 func TestAcceptanceCluster(t *testing.T) {
 	addClusterHelpers(t)
-	clusterScriptsInTurn(t, "thirty", "partition", "databases")
+	clusterScriptsInTurn(t, "thirty", "files", "partition", "databases")
 }
 
 // TestAcceptanceClusterOnOVN2503 puts Debian 13's OVN and Open vSwitch ahead of the machine's.

@@ -12,19 +12,21 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// facts is what compiling needs to know of rows that are not ours.
+// facts is what compiling needs to know of the rows around ours.
 type facts struct {
 	routerFault   error // the router is not to be had
 	externalFault error // nor is the gateway's place on the external switch
 
-	ports []ovnrow.RouterPort // the router's, but for ours
-	snat  []ovnrow.NAT        // the rules that would apply on the transit network
-	sets  map[string]ovnrow.AddressSet
+	ports  []ovnrow.RouterPort // the router's, but for ours
+	routes []ovnrow.Route      // ours
+	snat   []ovnrow.NAT        // the rules that would apply on the transit network
+	sets   map[string]ovnrow.AddressSet
 }
 
 type routerRow struct {
 	UUID    string            `ovsdb:"_uuid"`
 	Ports   []string          `ovsdb:"ports"`
+	Routes  []string          `ovsdb:"static_routes"`
 	NAT     []string          `ovsdb:"nat"`
 	Options map[string]string `ovsdb:"options"`
 }
@@ -49,6 +51,7 @@ func (r router) readFacts(ctx context.Context, gateway model.VPN) (f facts, err 
 	if f.routerFault = ovnrow.Sole(len(routers), "logical router", gateway.Router); f.routerFault == nil {
 		err = f.readRouter(ctx, r.db, routers[0])
 		f.ports = slices.DeleteFunc(f.ports, func(p ovnrow.RouterPort) bool { return r.owns(p.ExternalIDs) })
+		f.routes = slices.DeleteFunc(f.routes, func(route ovnrow.Route) bool { return !r.owns(route.ExternalIDs) })
 	}
 	return f, err
 }
@@ -57,7 +60,8 @@ func (f *facts) readRouter(ctx context.Context, db *ovsdb.Client, router routerR
 	if router.Options["chassis"] == "" {
 		router.NAT = nil // A distributed router translates only on its gateway ports.
 	}
-	if err := db.Transact(ctx, append(ovsdb.SelectEach(&f.ports, router.Ports), ovsdb.SelectEach(&f.snat, router.NAT)...)...); err != nil {
+	ops := slices.Concat(ovsdb.SelectEach(&f.ports, router.Ports), ovsdb.SelectEach(&f.routes, router.Routes), ovsdb.SelectEach(&f.snat, router.NAT))
+	if err := db.Transact(ctx, ops...); err != nil {
 		return err
 	}
 	f.snat = slices.DeleteFunc(f.snat, func(rule ovnrow.NAT) bool { return rule.Type == "dnat" })

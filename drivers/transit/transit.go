@@ -63,8 +63,18 @@ func (dr Driver) Compile(ctx context.Context, gateway model.VPN) (*engine.Desire
 	d.Add(r.access)
 	addUnless(d, f.externalFault, r.boundPort(gateway.External))
 
-	transit, toRouter := r.compileTransit(d, gateway.Internal[0], f)
-	peers := peerPrefixes(gateway)
+	peers, networks := gateway.PeerPrefixes(), slices.Clone(gateway.Internal[0].Addresses)
+	for _, route := range f.routes {
+		// This host's file may be the older one, and without its route a prefix would leave in clear.
+		if prefix := ovnrow.ParsePrefix(route.Prefix); dr.Duty.Disputed && prefix.IsValid() && !slices.Contains(peers, prefix) {
+			d.Hold(ovnrow.Row[ovnrow.Route]{Parent: r.Router, Columns: route}.Key(),
+				engine.Waiting.Errorf("this host's file lacks it, so its traffic is dropped until all live hosts have the same peer prefixes"))
+			if network := model.TransitFor(prefix.Addr()).Gateway; !slices.Contains(networks, network) {
+				networks = append(networks, network)
+			}
+		}
+	}
+	transit, toRouter := r.compileTransit(d, gateway.Internal[0], networks, f)
 	for _, peer := range peers {
 		// Until the gateway has its port the route drops its packets, which keeps them out of the clear.
 		route := ovnrow.Route{Prefix: peer.String(), Nexthop: model.TransitFor(peer.Addr()).Gateway.Addr().String()}
@@ -83,13 +93,13 @@ func addUnless(d *engine.Desired, fault error, r engine.Resource, deps ...engine
 }
 
 // compileTransit returns the keys of the switch and of the router's port on it.
-func (r router) compileTransit(d *engine.Desired, port model.Port, f facts) (_, _ engine.Key) {
+func (r router) compileTransit(d *engine.Desired, port model.Port, networks []netip.Prefix, f facts) (_, _ engine.Key) {
 	toRouter := ovnrow.Row[ovnrow.RouterPort]{Parent: r.Router, Columns: ovnrow.RouterPort{Name: "vpn-lrp-" + r.Router}}
 	toRouter.Columns.MAC = model.StableMAC(toRouter.Columns.Name, nil).String()
-	for _, own := range port.Addresses {
+	for _, own := range networks {
 		toRouter.Columns.Networks = append(toRouter.Columns.Networks, model.TransitFor(own.Addr()).Router.String())
 	}
-	addUnless(d, f.transitFault(port.Addresses), toRouter)
+	addUnless(d, f.transitFault(networks), toRouter)
 
 	transit := ovnrow.Row[ovnrow.Switch]{Columns: ovnrow.Switch{Name: port.Switch}}
 	d.Add(transit, engine.After(toRouter.Key()))
@@ -109,16 +119,6 @@ func (r router) boundPort(port model.Port) ovnrow.Row[ovnrow.SwitchPort] {
 	return ovnrow.Row[ovnrow.SwitchPort]{Parent: port.Switch, Columns: ovnrow.SwitchPort{
 		Name: port.OVNPort, Addresses: []string{strings.Join(addresses, " ")}, Options: map[string]string{"requested-chassis": r.Chassis},
 	}}
-}
-
-// peerPrefixes includes those of disabled connections, whose traffic is to be dropped.
-func peerPrefixes(gateway model.VPN) []netip.Prefix {
-	var peers []netip.Prefix
-	for _, conn := range gateway.Connections {
-		peers = append(peers, conn.PeerCIDRs...)
-	}
-	slices.SortFunc(peers, netip.Prefix.Compare)
-	return slices.Compact(peers)
 }
 
 // Retire returns the nothing that is wanted of a retired router. Its placement

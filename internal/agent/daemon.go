@@ -151,6 +151,7 @@ func (d *daemon) reconsider() {
 // changed get a new revision, and with it a pass.
 func (d *daemon) declare() {
 	if d.intake.acting == nil {
+		d.loop.Declare(nil, false, d.intake.latest.Moved...)
 		return
 	}
 	intent := d.withDowned(*d.intake.acting)
@@ -164,7 +165,7 @@ func (d *daemon) declare() {
 	}
 	for scope, vpn := range d.vpns {
 		intents[scope] = []any{vpn, intent.OVS, intent.OVSTLS}
-		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger}
+		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger, intent.Duty.Disputed}
 	}
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
@@ -221,13 +222,18 @@ func (d *daemon) report(r engine.Report) {
 	d.mu.Unlock()
 
 	d.hints.follow(r.Result)
-	d.journal.pass(r)
+	changed := d.journal.pass(r)
 	d.metrics.pass(r)
 	if err := d.leaveNote(r.Result, vpns); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
 	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil && (d.options.Cluster == nil || vpn.Router != "") {
-		d.options.Report(vpn.Name, d.vpnStatus(context.Background(), r.Scope))
+		d.options.Report(vpn.Name, d.gatewayStatus(context.Background(), vpn))
+	}
+	for _, vpn := range vpns { // Its next pass reports a change in the problems of its router.
+		if changed && vpn.Router != "" && r.Scope == model.RouterScope(vpn.Router) {
+			d.loop.Wake(model.VPNScope(vpn.Name))
+		}
 	}
 	if r.Orphan {
 		d.ike.Forget(r.Scope)

@@ -83,11 +83,20 @@ func (in *intake) weigh(present []string, now time.Time) {
 
 	declared := partsOf(next)
 	lost := slices.DeleteFunc(slices.Clone(present), func(scope string) bool { return declared[scope] != nil })
+	for _, scope := range slices.Sorted(maps.Keys(in.latest.Elsewhere)) {
+		if !in.latest.Elsewhere[scope] {
+			lost = append(lost, scope)
+		}
+	}
 	unreleased := slices.DeleteFunc(slices.Clone(lost), func(scope string) bool { return slices.Contains(in.released, scope) })
 	switch {
-	case len(unreleased) >= massRemoval && 2*len(lost) > len(present):
+	case len(unreleased) >= massRemoval && 2*len(lost) > len(present)+len(in.latest.Elsewhere):
 		if in.hold = hold; hold == nil || !slices.Equal(hold.Scopes, lost) {
 			in.hold = &Hold{Scopes: lost, Until: now.Add(holdFor)}
+			// It does not begin again because other hosts have gone ahead.
+			if hold != nil && in.latest.Elsewhere != nil && !slices.ContainsFunc(lost, func(scope string) bool { return !slices.Contains(hold.Scopes, scope) }) {
+				in.hold.Until = hold.Until
+			}
 		}
 		if in.latest.Independent && in.latest.Confirmed {
 			in.acting, in.vouched = in.withHeld(next), true

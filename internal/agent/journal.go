@@ -44,7 +44,8 @@ func (j *journal) source(now, before model.Reading) {
 	}
 }
 
-func (j *journal) pass(r engine.Report) {
+// pass reports whether the scope has other problems than before.
+func (j *journal) pass(r engine.Report) (changed bool) {
 	log := j.log.With("scope", r.Scope)
 	took := slog.Duration("took", r.Took.Round(time.Millisecond))
 	switch {
@@ -76,6 +77,7 @@ func (j *journal) pass(r engine.Report) {
 	if r.Slowed && !before.slowed {
 		log.Error(slowedMessage)
 	}
+	return !slices.Equal(before.problems, r.Problems)
 }
 
 const slowedMessage = "repairs are slowed, because a daemon keeps dying or another tool keeps undoing them"

@@ -26,7 +26,19 @@ func (a *Agent) Report(ctx context.Context, intent model.Intent, results []engin
 	vpns := vpnsByScope(intent)
 	each(results, func(_ int, r *engine.Result) {
 		if vpn, declared := vpns[r.Scope]; declared && !r.Yielded {
-			report(vpn.Name, a.vpnStatus(ctx, r.Scope))
+			report(vpn.Name, a.gatewayStatus(ctx, vpn))
 		}
 	})
+}
+
+// gatewayStatus gives a problem with the router's rows as the reason, since the
+// gateway's own problems follow from it.
+func (a *Agent) gatewayStatus(ctx context.Context, vpn model.VPN) model.VPNStatus {
+	status := a.vpnStatus(ctx, model.VPNScope(vpn.Name))
+	if vpn.Router != "" {
+		if problems := a.readNote(model.RouterScope(vpn.Router)).Problems; len(problems) > 0 {
+			status.Reason = problems[0].Message
+		}
+	}
+	return status
 }

@@ -25,7 +25,9 @@ type Member struct {
 	// Patience is for how many seconds the host may be silent.
 	Patience float64 `json:"dead_after"`
 	Stopped  bool    `json:"stopped,omitempty"`
-	Intent   string  `json:"intent,omitempty"`
+	// Routers and Prefixes are digests of those in its file.
+	Routers  string `json:"routers,omitempty"`
+	Prefixes string `json:"prefixes,omitempty"`
 }
 
 // The keys of a member, after the instance's prefix. A condition cannot ask for

@@ -27,6 +27,9 @@ type host struct {
 // together the first is not judged as if it were alone.
 func (h host) suspect() bool { return h.silence > h.patience/2 }
 
+// hasSay reports whether the host may be running, so that its file counts.
+func (h host) hasSay() bool { return !h.dead && !h.Stopped && h.Heartbeat != "" }
+
 func (h host) liveness() model.Liveness {
 	switch {
 	case h.dead:

@@ -18,6 +18,7 @@ type journal struct {
 	contact, stuck prometheus.Gauge
 
 	wasFrozen bool
+	misplaced map[string]bool // by router
 }
 
 func newJournal(log *slog.Logger) *journal {
@@ -83,7 +84,11 @@ func (j *journal) observed(r *resident, w *wish, failure error) {
 		return
 	}
 	places := map[string]float64{"here": 0, "elsewhere": 0, "nowhere": 0}
+	misplaced := map[string]bool{}
 	for router := range w.routers {
+		if misplaced[router] = r.misplaced(router, w); misplaced[router] && !j.misplaced[router] {
+			j.log.Warn(misplacement, "router", router)
+		}
 		switch h := r.hosts[r.ledger.Routers[router]]; {
 		case h == nil || h.dead:
 			places["nowhere"]++
@@ -93,6 +98,7 @@ func (j *journal) observed(r *resident, w *wish, failure error) {
 			places["elsewhere"]++
 		}
 	}
+	j.misplaced = misplaced
 	for place, n := range places {
 		j.routers.WithLabelValues(place).Set(n)
 	}

@@ -22,12 +22,15 @@ type member struct {
 	chassis string // empty until Open vSwitch has said it
 	ledger  ovn.Ledger
 	members []ovn.Member
+	hosts   roster // nil until they have been read
 }
 
 // standing is what a cluster has decided, as far as it concerns one host.
 type standing struct {
 	duty    model.Duty
 	routers map[string]string // the ledger's; nil if it is not known
+	// prefixes has the distinct digests of the other hosts, and "" for one that is not known.
+	prefixes []string
 }
 
 func (m *member) identify(ctx context.Context) (err error) {
@@ -38,28 +41,32 @@ func (m *member) identify(ctx context.Context) (err error) {
 }
 
 // entry is what the host has to say now. It takes the reports by router.
-func (m *member) entry(w *wish, reports map[string]string) ovn.Member {
+func (m *member) entry(w *wish, reports map[string]report) ovn.Member {
 	e := ovn.Member{
 		Chassis: m.chassis, Heartbeat: time.Now().UTC().Format(time.RFC3339Nano),
 		Patience: m.DeadAfter.Seconds(), Gateways: map[string]string{},
 	}
 	if w != nil {
-		e.Intent = w.digest
+		e.Routers, e.Prefixes = w.digest, w.prefixes
 	}
 	for router, chassis := range m.ledger.Routers {
 		switch {
 		case chassis != m.chassis:
 		case w != nil && !w.has(router):
 			e.Gateways[router] = undeclared
-		case reports[router] != "":
-			e.Gateways[router] = reports[router]
+		case reports[router].VPN != "":
+			r := reports[router]
+			if m.misplaced(router, w) {
+				r.Reason = cmp.Or(r.Reason, misplacement)
+			}
+			e.Gateways[router] = r.String()
 		}
 	}
 	return e
 }
 
 // stop says that the host's gateways go on without a daemon.
-func (m *member) stop(ctx context.Context, w *wish, reports map[string]string) error {
+func (m *member) stop(ctx context.Context, w *wish, reports map[string]report) error {
 	e := m.entry(w, reports)
 	e.Stopped, e.Patience = true, m.RestartGrace.Seconds()
 	_, err := m.db.Publish(ctx, e)
@@ -118,12 +125,32 @@ func (m *member) swap(ctx context.Context, edited ovn.Ledger) error {
 }
 
 func (m *member) standing(retired []string) standing {
-	return standing{model.Duty{Chassis: m.chassis, Ledger: m.ledger.ID(), Retired: retired}, m.ledger.Routers}
+	st := standing{duty: model.Duty{Chassis: m.chassis, Ledger: m.ledger.ID(), Retired: retired}, routers: m.ledger.Routers}
+	if m.hosts == nil {
+		st.prefixes = []string{""}
+	}
+	for chassis, h := range m.hosts {
+		if chassis != m.chassis && h.hasSay() {
+			st.prefixes = append(st.prefixes, h.Prefixes)
+		}
+	}
+	slices.Sort(st.prefixes)
+	st.prefixes = slices.Compact(st.prefixes)
+	return st
 }
+
+// misplaced reports whether a router is on this host although the wish does not allow that.
+func (m *member) misplaced(router string, w *wish) bool {
+	self := m.hosts[m.chassis]
+	return w != nil && self != nil && m.ledger.Routers[router] == m.chassis && !w.routers[router].Allows(self.Chassis, self.Hostname, self.Zones)
+}
+
+const misplacement = "its chassis and availability_zones do not allow its host, where it stays until another may take it"
 
 // share returns the part of an intent that is this host's to carry out.
 func (st standing) share(intent model.Intent, cluster model.Cluster, gateways []model.VPN) model.Intent {
 	intent.Cluster, intent.Duty = cluster, st.duty
+	intent.Duty.Disputed = len(st.prefixes) > 0 && !slices.Equal(st.prefixes, []string{prefixesOf(gateways)})
 	intent.VPNs = slices.DeleteFunc(slices.Clone(intent.VPNs), func(vpn model.VPN) bool { return vpn.Router != "" })
 	for _, g := range gateways {
 		if st.here(g.Router) {

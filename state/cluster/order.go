@@ -106,6 +106,11 @@ func (s *Source) tryOrder(ctx context.Context, edit func(*scheduler) (*host, err
 	if err != nil {
 		return Outcome{}, err
 	}
+	members, err := s.resident.db.Members(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s.resident.members = members
 	var sc *scheduler
 	var subject *host
 	if err := s.resident.amend(ctx, func(ledger ovn.Ledger) (err error) {

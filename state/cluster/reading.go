@@ -17,7 +17,11 @@ func (s *Source) emit() {
 		r.Intent = standing{}.share(r.Intent, model.Cluster{}, nil)
 		s.deliver(r)
 	case s.standing != nil:
-		s.deliver(s.reading())
+		r := s.reading()
+		if err := (note{s.settings, s.ran}).write(s.instance); err != nil {
+			r.Warnings = append(r.Warnings, "status will not show the cluster: "+err.Error())
+		}
+		s.deliver(r)
 	}
 }
 
@@ -33,15 +37,15 @@ func (s *Source) reading() model.Reading {
 	}
 
 	r.Invalid, r.Warnings = slices.Clone(r.Invalid), slices.Clone(r.Warnings)
-	maps.DeleteFunc(s.reports, func(router, _ string) bool { return !st.here(router) })
+	maps.DeleteFunc(s.reports, func(router string, _ report) bool { return !st.here(router) })
 	// A gateway that the file has dropped may still run here, while its removal is held.
 	maps.DeleteFunc(s.ran, func(name, router string) bool {
 		_, placed := s.standing.routers[router]
-		return !placed || slices.ContainsFunc(r.Intent.VPNs, func(vpn model.VPN) bool { return vpn.Name == name })
+		return !placed && s.standing.routers != nil || slices.ContainsFunc(r.Intent.VPNs, func(vpn model.VPN) bool { return vpn.Name == name })
 	})
-	routers := maps.Clone(s.ran)
+	routers, wanted := maps.Clone(s.ran), map[string]bool{}
 	for _, g := range s.gateways {
-		routers[g.Name] = g.Router
+		routers[g.Name], wanted[g.Router] = g.Router, true
 		if chassis, known := st.routers[g.Router]; st.here(g.Router) {
 			s.ran[g.Name] = g.Router
 		} else if known && chassis == "" {
@@ -56,5 +60,11 @@ func (s *Source) reading() model.Reading {
 		}
 	}
 	slices.Sort(r.Moved)
+	r.Elsewhere = map[string]bool{}
+	for router := range st.routers {
+		if st.elsewhere(router) {
+			r.Elsewhere[model.RouterScope(router)] = wanted[router]
+		}
+	}
 	return r
 }

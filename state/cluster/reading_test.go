@@ -6,16 +6,18 @@ import (
 	"log/slog"
 	"testing"
 
+	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/state/model"
 )
 
 func TestWhatAHostIsGiven(t *testing.T) {
+	lab.Need(t)
 	intent := model.Intent{Cluster: testSettings().Cluster, VPNs: []model.VPN{{Name: "local"}, {Name: "one", Router: "lr1"}, {Name: "two", Router: "lr2"}}}
 	var got model.Reading
 	s := NewSource(nil, "test", slog.New(slog.DiscardHandler))
 	s.deliver = func(r model.Reading) { got = r }
 	place := func(lr1, lr2 string) {
-		s.standing = &standing{model.Duty{Chassis: "a"}, map[string]string{"lr1": lr1, "lr2": lr2}}
+		s.standing = &standing{duty: model.Duty{Chassis: "a"}, routers: map[string]string{"lr1": lr1, "lr2": lr2}}
 		s.emit()
 	}
 	want := func(when, text string) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -14,15 +15,20 @@ const undeclared = "undeclared"
 type report struct {
 	VPN    string      `json:"vpn"`
 	Status model.State `json:"status"`
+	Reason string      `json:"reason,omitempty"`
 	// Connections has each one's state and cause.
 	Connections map[string][2]string `json:"connections"`
 }
 
-func encodeReport(vpn string, status model.VPNStatus) string {
-	r := report{VPN: vpn, Status: status.Status, Connections: map[string][2]string{}}
+func reportOf(vpn string, status model.VPNStatus) report {
+	r := report{VPN: vpn, Status: status.Status, Reason: fmt.Sprintf("%.200s", status.Reason), Connections: map[string][2]string{}}
 	for name, conn := range status.Connections {
 		r.Connections[name] = [2]string{string(conn.Status), string(conn.Cause)}
 	}
+	return r
+}
+
+func (r report) String() string {
 	text, _ := json.Marshal(r) // It holds only strings.
 	return string(text)
 }
@@ -46,7 +52,7 @@ func routerStatus(router string, h *host) model.RouterStatus {
 	case h.liveness() == model.Silent:
 		status.VPN, status.Reason = r.VPN, "its host is silent"
 	default:
-		status.VPN, status.Status = r.VPN, r.Status
+		status.VPN, status.Status, status.Reason = r.VPN, r.Status, r.Reason
 		for name, conn := range r.Connections {
 			status.Connections[name] = model.ConnectionSummary{Status: model.State(conn[0]), Cause: model.Cause(conn[1])}
 		}

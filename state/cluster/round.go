@@ -29,7 +29,6 @@ type resident struct {
 	now     func() time.Time
 
 	census       census
-	hosts        roster
 	retired      []string
 	ledgerRead   time.Time
 	frozen       time.Time // when most hosts last seemed dead
@@ -40,7 +39,7 @@ func (r *resident) beats(n int) time.Duration { return time.Duration(n) * r.inte
 
 // round is one heartbeat and what follows from it. The wish is nil until the
 // file is known. Even after an error the ledger may have news.
-func (r *resident) round(ctx context.Context, w *wish, reports map[string]string) error {
+func (r *resident) round(ctx context.Context, w *wish, reports map[string]report) error {
 	if err := r.exchange(ctx, w, reports); err != nil {
 		r.census.lostContact()
 		r.retired = nil
@@ -70,7 +69,7 @@ func (r *resident) round(ctx context.Context, w *wish, reports map[string]string
 }
 
 // exchange asks both databases at once, so that two silent servers cost one timeout.
-func (r *resident) exchange(ctx context.Context, w *wish, reports map[string]string) error {
+func (r *resident) exchange(ctx context.Context, w *wish, reports map[string]report) error {
 	if err := r.identify(ctx); err != nil {
 		return err
 	}

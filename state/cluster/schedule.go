@@ -60,7 +60,7 @@ func (r roster) mostSeemDead() bool {
 // agree reports whether every host that may be running has the same wish.
 func (r roster) agree(w *wish) bool {
 	for _, h := range r {
-		if !h.dead && !h.Stopped && h.Heartbeat != "" && h.Intent != w.digest {
+		if h.hasSay() && h.Routers != w.digest {
 			return false
 		}
 	}
@@ -102,9 +102,9 @@ func (s *scheduler) displaced(router string, agreed bool) reason {
 		return reasonFailover
 	case h.drained:
 		return reasonDrain
-	case h.Gateways[router] == undeclared && h.Intent != s.wish.digest:
+	case h.Gateways[router] == undeclared && h.Routers != s.wish.digest:
 		return reasonUndeclared
-	case agreed && h.Intent == s.wish.digest && !s.allows(router, h): // Hosts that differ would move it to and fro.
+	case agreed && h.Routers == s.wish.digest && !s.allows(router, h): // Hosts that differ would move it to and fro.
 		return reasonIneligible
 	}
 	return ""
@@ -161,7 +161,7 @@ func (s *scheduler) unfit(h *host) string {
 		return "is " + string(h.liveness())
 	case !h.heard:
 		return "has not been heard from yet"
-	case h.Intent != s.wish.digest:
+	case h.Routers != s.wish.digest:
 		return "has other routers in its file than this host"
 	}
 	return ""

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"time"
 
 	"github.com/plumbline/plumbline/internal/ovn"
@@ -37,20 +38,30 @@ func (s settings) connect(instance string, timeout time.Duration, changed func()
 	return ovn.NewCluster(instance, remote(s.Northbound), remote(s.Southbound), changed)
 }
 
+// note is what a member remembers. Gateways has the router of each gateway that
+// it may run, so that one which has moved goes even while the file is unreadable.
+type note struct {
+	Settings settings
+	Gateways map[string]string
+}
+
 func notePath(instance string) string { return rundir.Instance(instance, "cluster") }
 
 // noted takes a note that cannot be read for a lost one.
-func noted(instance string) settings {
-	var s settings
-	if rundir.ReadJSON(notePath(instance), &s) != nil {
-		return settings{}
+func noted(instance string) note {
+	var n note
+	if rundir.ReadJSON(notePath(instance), &n) != nil {
+		n = note{}
 	}
-	return s
+	if n.Gateways == nil {
+		n.Gateways = map[string]string{}
+	}
+	return n
 }
 
-func (s settings) note(instance string) error {
-	if noted(instance) == s {
+func (n note) write(instance string) error {
+	if old := noted(instance); old.Settings == n.Settings && maps.Equal(old.Gateways, n.Gateways) {
 		return nil
 	}
-	return rundir.WriteJSON(instance, notePath(instance), s)
+	return rundir.WriteJSON(instance, notePath(instance), n)
 }

@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -49,7 +50,7 @@ type Source struct {
 	wasValid bool
 	wish     *wish
 	parting  bool // the intent no longer names the cluster
-	reports  map[string]string
+	reports  map[string]report
 	// ran has the router of each gateway that was this host's, by name.
 	ran map[string]string
 
@@ -62,7 +63,7 @@ type Source struct {
 func NewSource(upstream Upstream, instance string, log *slog.Logger) *Source {
 	return &Source{
 		upstream: upstream, instance: instance, journal: newJournal(log), wake: make(chan struct{}, 1),
-		reports: map[string]string{}, ran: map[string]string{},
+		reports: map[string]report{}, ran: map[string]string{},
 	}
 }
 
@@ -70,7 +71,8 @@ func (s *Source) String() string { return s.upstream.String() }
 
 // Watch delivers a reading for each of the upstream's, and for each change of placement.
 func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
-	s.deliver, s.settings = deliver, noted(s.instance)
+	before := noted(s.instance)
+	s.deliver, s.settings, s.ran = deliver, before.Settings, before.Gateways
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.upstream.Watch(ctx, reload, s.take) })
 	parts.Go(func() error {
@@ -93,7 +95,7 @@ func (s *Source) Report(vpn string, status model.VPNStatus) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if router, routed := s.ran[vpn]; routed {
-		s.reports[router] = encodeReport(vpn, status)
+		s.reports[router] = reportOf(vpn, status)
 	}
 }
 
@@ -134,9 +136,6 @@ func (s *Source) reside(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	if err := now.note(s.instance); err != nil {
-		s.journal.log.Warn("status will not show the cluster", "error", err)
-	}
 	r := &resident{member: member{settings: now, instance: s.instance, db: db}, journal: s.journal, now: time.Now}
 	s.seat(r)
 	defer s.seat(nil)
@@ -166,7 +165,7 @@ func (s *Source) reside(ctx context.Context) error {
 	}
 }
 
-func (s *Source) inputs() (settings, *wish, map[string]string) {
+func (s *Source) inputs() (settings, *wish, map[string]report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.settings, s.wish, maps.Clone(s.reports)
@@ -178,7 +177,7 @@ func (s *Source) seat(r *resident) {
 	s.resident = r
 }
 
-func (s *Source) round(ctx context.Context, r *resident, w *wish, reports map[string]string) error {
+func (s *Source) round(ctx context.Context, r *resident, w *wish, reports map[string]report) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	err := r.round(ctx, w, reports)
@@ -201,6 +200,7 @@ func (s *Source) round(ctx context.Context, r *resident, w *wish, reports map[st
 	switch {
 	case left && s.parting:
 		s.settings, s.standing = settings{}, nil
+		_ = rundir.Remove(notePath(s.instance)) // A reading may have written it again.
 		fallthrough
 	case err == nil:
 		s.cutOff, s.overdue = nil, false
@@ -232,7 +232,7 @@ func (s *Source) expire() {
 }
 
 // pause asks the others for the grace that a restart needs.
-func (s *Source) pause(ctx context.Context, r *resident, w *wish, reports map[string]string) {
+func (s *Source) pause(ctx context.Context, r *resident, w *wish, reports map[string]report) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	if r.chassis == "" {

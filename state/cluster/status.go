@@ -13,7 +13,7 @@ const statusTimeout = 3 * time.Second
 // Status asks the databases how an instance's cluster is doing. It is nil if this
 // host is part of none. It needs no file and no daemon, and writes nothing.
 func Status(ctx context.Context, instance string) (*model.ClusterStatus, error) {
-	now := noted(instance)
+	now := noted(instance).Settings
 	if now.none() {
 		return nil, nil
 	}
@@ -37,7 +37,7 @@ func Status(ctx context.Context, instance string) (*model.ClusterStatus, error) 
 		heartbeat, _ := time.Parse(time.RFC3339Nano, h.Heartbeat) // zero if there is none
 		status.Hosts[chassis] = model.HostStatus{
 			Liveness: h.liveness(), Hostname: h.Hostname, Zones: h.Zones, Drained: h.drained,
-			Routers: h.routers, Heartbeat: heartbeat, Intent: h.Intent,
+			Routers: h.routers, Heartbeat: heartbeat, Intent: h.Routers + h.Prefixes,
 		}
 	}
 	for router, chassis := range ledger.Routers {

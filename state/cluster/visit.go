@@ -11,6 +11,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -42,7 +43,7 @@ type Visit struct {
 	left     bool
 	gateways []model.VPN
 	mu       sync.Mutex // guards reports
-	reports  map[string]string
+	reports  map[string]report
 	failure  error
 	unplaced []model.Finding
 }
@@ -52,7 +53,7 @@ type Visit struct {
 func (v *Visit) Share(ctx context.Context, intent model.Intent) (model.Intent, error) {
 	now := settingsOf(intent)
 	if v.parting = now.none() || v.Purpose != Converge; now.none() {
-		now = noted(v.Instance)
+		now = noted(v.Instance).Settings
 	}
 	if v.Purpose != Converge {
 		intent = model.Intent{}
@@ -67,7 +68,7 @@ func (v *Visit) Share(ctx context.Context, intent model.Intent) (model.Intent, e
 		return intent, err
 	}
 	v.member = &member{settings: now, instance: v.Instance, db: db}
-	v.wish, v.gateways, v.reports = wishOf(intent), intent.RouterGateways(), map[string]string{}
+	v.wish, v.gateways, v.reports = wishOf(intent), intent.RouterGateways(), map[string]report{}
 
 	var st standing
 	switch v.Purpose {
@@ -102,7 +103,7 @@ func (v *Visit) schedule(ctx context.Context) (st standing, err error) {
 	}
 	// A verdict on this host must be void before it takes routers, or they would move at once.
 	if !v.DryRun {
-		if err = errors.Join(m.note(v.Instance), m.stop(ctx, v.wish, nil)); err != nil {
+		if err = errors.Join(v.note(), m.stop(ctx, v.wish, nil)); err != nil {
 			return st, err
 		}
 	}
@@ -123,8 +124,17 @@ func (v *Visit) schedule(ctx context.Context) (st standing, err error) {
 	if err != nil {
 		return st, err
 	}
+	m.hosts = s.hosts
 	v.findUnplaced(s)
 	return m.standing(retired), nil
+}
+
+func (v *Visit) note() error {
+	n := note{v.member.settings, noted(v.Instance).Gateways}
+	for _, g := range v.gateways {
+		n.Gateways[g.Name] = g.Router
+	}
+	return n.write(v.Instance)
 }
 
 func (v *Visit) decide(s *scheduler) (retired []string) {
@@ -149,6 +159,8 @@ func (v *Visit) findUnplaced(s *scheduler) {
 		switch {
 		case s.wish.has(router) && (h == nil || h.dead):
 			message = routerStatus(router, h).Reason
+		case v.member.misplaced(router, s.wish):
+			message = misplacement
 		case !v.wish.has(router) && h == s.hosts[v.member.chassis] && !s.hosts.agree(v.wish):
 			message = "its rows stay until every live host has the same routers in its file"
 		default:
@@ -167,13 +179,34 @@ func (v *Visit) retireAll(ctx context.Context) (st standing, err error) {
 	if m.members, err = m.db.Members(ctx); err != nil {
 		return st, err
 	}
-	hosts := rosterOf(m.ledger, m.members, m.DeadAfter).byClocks(time.Now())
-	for _, chassis := range slices.Sorted(maps.Keys(hosts)) {
-		if hosts[chassis].liveness() == model.Alive {
-			return st, fmt.Errorf("the daemon on %s is running, and would make the rows again: stop it first", chassis)
-		}
+	if err := v.awaitSilence(ctx); err != nil {
+		return st, err
 	}
 	return m.standing(slices.Sorted(maps.Keys(m.ledger.Routers))), nil
+}
+
+// awaitSilence watches the hosts that may be running for as long as a verdict takes.
+func (v *Visit) awaitSilence(ctx context.Context) error {
+	m, patience := v.member, time.Duration(0)
+	before := rosterOf(m.ledger, m.members, m.DeadAfter)
+	for _, h := range before {
+		if h.hasSay() {
+			patience = max(patience, h.patience)
+		}
+	}
+	for began := time.Now(); time.Since(began) < patience; {
+		wait.For(ctx, m.interval()) // If ctx has ended, the read says so.
+		members, err := m.db.Members(ctx)
+		if err != nil {
+			return err
+		}
+		for _, now := range members {
+			if h := before[now.Chassis]; !now.Stopped && (h == nil || h.Heartbeat != now.Heartbeat) {
+				return fmt.Errorf("the daemon on %s is running, and would make the rows again: stop it first", now.Chassis)
+			}
+		}
+	}
+	return nil
 }
 
 // Report takes a gateway's status, for [Visit.Flush] to publish.
@@ -181,7 +214,7 @@ func (v *Visit) Report(vpn string, status model.VPNStatus) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if i := slices.IndexFunc(v.gateways, func(g model.VPN) bool { return g.Name == vpn }); i >= 0 {
-		v.reports[v.gateways[i].Router] = encodeReport(vpn, status)
+		v.reports[v.gateways[i].Router] = reportOf(vpn, status)
 	}
 }
 

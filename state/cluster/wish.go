@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/netip"
 
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -15,6 +16,8 @@ type wish struct {
 	// digest is the same on hosts with the same wish. Only of those is it known
 	// that they could run a router.
 	digest string
+	// prefixes is a digest of the routes that the host would have in OVN.
+	prefixes string
 }
 
 func wishOf(intent model.Intent) *wish {
@@ -25,8 +28,20 @@ func wishOf(intent model.Intent) *wish {
 			w.byVPN[vpn.Name] = router
 		}
 	}
-	w.digest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", w.routers)))
+	w.digest, w.prefixes = digestOf(w.routers), prefixesOf(intent.RouterGateways())
 	return w
+}
+
+func prefixesOf(gateways []model.VPN) string {
+	byRouter := map[string][]netip.Prefix{}
+	for _, g := range gateways {
+		byRouter[g.Router] = g.PeerPrefixes()
+	}
+	return digestOf(byRouter)
+}
+
+func digestOf[V any](byRouter map[string]V) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", any(byRouter))))
 }
 
 func (w *wish) has(router string) bool {

@@ -96,10 +96,10 @@ func (w *world) beat(seconds int, names ...string) {
 		var all sync.WaitGroup
 		for _, name := range names {
 			all.Go(func() {
-				r, reports := w.hosts[name], map[string]string{}
+				r, reports := w.hosts[name], map[string]report{}
 				for router := range r.ledger.Routers {
 					if r.standing(nil).here(router) {
-						reports[router] = encodeReport(router, model.VPNStatus{Status: model.Active, Connections: map[string]model.ConnectionStatus{"remote": {Status: model.Active}}})
+						reports[router] = reportOf(router, model.VPNStatus{Status: model.Active, Connections: map[string]model.ConnectionStatus{"remote": {Status: model.Active}}})
 					}
 				}
 				_ = r.round(w.Context(), w.wishes[name], reports) // The ledger shows the outcome.

@@ -31,6 +31,8 @@ type Duty struct {
 	Chassis string
 	// Ledger identifies the record of placements, which each write to OVN checks.
 	Ledger string
+	// Disputed means that another live host may have other peer prefixes in its file.
+	Disputed bool
 	// Retired names the routers that no host wants, and whose rows are to go.
 	Retired []string
 }
@@ -72,7 +74,7 @@ type HostStatus struct {
 	Drained   bool      `json:"drained"`
 	Routers   int       `json:"routers"`
 	Heartbeat time.Time `json:"heartbeat,omitzero"`
-	// Intent is the same on hosts whose files have the same routers and limits on hosts.
+	// Intent is the same on hosts whose files have the same routers, limits on hosts and peer prefixes.
 	Intent string `json:"intent,omitempty"`
 }
 

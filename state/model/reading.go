@@ -19,4 +19,7 @@ type Reading struct {
 	// Moved names the scopes that a scheduler has put on another host. They go
 	// from this one whatever else is in doubt.
 	Moved []string
+	// Elsewhere has a scope for each gateway on another host, and whether the source
+	// still wants it. They count towards the size of a removal.
+	Elsewhere map[string]bool
 }

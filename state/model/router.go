@@ -82,6 +82,16 @@ func gatewayOf(vpns []VPN) VPN {
 	return g
 }
 
+// PeerPrefixes includes those of disabled connections, whose traffic is to be dropped.
+func (v VPN) PeerPrefixes() []netip.Prefix {
+	var peers []netip.Prefix
+	for _, conn := range v.Connections {
+		peers = append(peers, conn.PeerCIDRs...)
+	}
+	slices.SortFunc(peers, netip.Prefix.Compare)
+	return slices.Compact(peers)
+}
+
 // StableMAC is the same wherever and whenever a port is built, so that
 // neighbours' caches stay right.
 func StableMAC(port string, addresses []netip.Prefix) net.HardwareAddr {
