@@ -52,7 +52,7 @@ func (m *member) entry(w *wish, reports map[string]report) ovn.Member {
 	for router, chassis := range m.ledger.Routers {
 		switch {
 		case chassis != m.chassis:
-		case w != nil && !w.has(router):
+		case w != nil && w.drops(router):
 			e.Gateways[router] = undeclared
 		case reports[router].VPN != "":
 			r := reports[router]

@@ -199,6 +199,17 @@ func TestRollOut(t *testing.T) {
 	})
 }
 
+func TestFailoverOnAPartlyValidFile(t *testing.T) {
+	settled(t, func(w *world) {
+		sound := partialWishOf(model.Intent{VPNs: []model.VPN{{Name: "site0", Router: "lr0"}}})
+		w.declare(sound, abc...)
+		w.beat(12, "b", "c")
+		if w.spread("a=1 b=3 c=2"); len(w.hosts["b"].retired)+len(w.hosts["c"].retired) > 0 {
+			t.Fatal("the routers of invalid VPNs were retired")
+		}
+	})
+}
+
 func TestOrders(t *testing.T) {
 	settled(t, func(w *world) {
 		s := w.source("b")

@@ -202,7 +202,7 @@ func (s *scheduler) retire(collector *host) (retired []string) {
 		return nil
 	}
 	for router, chassis := range s.ledger.Routers {
-		if holder := s.hosts[chassis]; !s.wish.has(router) && (holder == nil || holder.dead || holder == collector) {
+		if holder := s.hosts[chassis]; s.wish.drops(router) && (holder == nil || holder.dead || holder == collector) {
 			s.assign(router, collector)
 			retired = append(retired, router)
 		}

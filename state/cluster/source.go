@@ -45,7 +45,8 @@ type Source struct {
 	deliver  func(model.Reading)
 	latest   model.Reading
 	settings settings
-	// gateways are those of the last valid reading, and wish of the last confirmed one.
+	// gateways are those of the last valid reading, and wish of the last confirmed
+	// one. Until there is such a reading, they are of what is sound in the latest.
 	gateways []model.VPN
 	wasValid bool
 	wish     *wish
@@ -119,6 +120,8 @@ func (s *Source) take(r model.Reading) {
 		}
 		if valid && r.Confirmed {
 			s.wish, s.parting = wishOf(r.Intent), named.none()
+		} else if !valid {
+			s.wish = partialWishOf(r.Intent)
 		}
 	}
 	s.emit()

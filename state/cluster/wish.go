@@ -18,6 +18,8 @@ type wish struct {
 	digest string
 	// prefixes is a digest of the routes that the host would have in OVN.
 	prefixes string
+	// partial means that it lacks the routers of invalid VPNs, so that no absence is meant.
+	partial bool
 }
 
 func wishOf(intent model.Intent) *wish {
@@ -32,6 +34,13 @@ func wishOf(intent model.Intent) *wish {
 	return w
 }
 
+// partialWishOf agrees with no whole wish, which could otherwise retire what it lacks.
+func partialWishOf(intent model.Intent) *wish {
+	w := wishOf(intent)
+	w.digest, w.partial = "partial-"+w.digest, true
+	return w
+}
+
 func prefixesOf(gateways []model.VPN) string {
 	byRouter := map[string][]netip.Prefix{}
 	for _, g := range gateways {
@@ -43,6 +52,8 @@ func prefixesOf(gateways []model.VPN) string {
 func digestOf[V any](byRouter map[string]V) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", any(byRouter))))
 }
+
+func (w *wish) drops(router string) bool { return !w.partial && !w.has(router) }
 
 func (w *wish) has(router string) bool {
 	_, wanted := w.routers[router]
