@@ -48,7 +48,6 @@ func TestAcceptanceLibreswanInACloud(t *testing.T) {
 		addHelpers(t, "testdata/neutron")
 		lab.UseLibreswan(t)
 		lab.Scripts(t, libreswanScripts, "cloud")
-		lab.Scripts(t, "testdata/neutron", "l3-rules")
 	}
 }
 
