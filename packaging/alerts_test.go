@@ -7,7 +7,7 @@ import (
 )
 
 func TestAlertsUseMetricsThatExist(t *testing.T) {
-	source := sh(t, "cat ../internal/agent/metrics.go")
+	source := sh(t, "cat ../internal/agent/metrics.go ../state/cluster/journal.go")
 	names := regexp.MustCompile(`plumbline_\w+`).FindAllString(sh(t, "cat prometheus/alerts.yaml"), -1)
 	if len(names) == 0 {
 		t.Fatal("the rules name no metric")

@@ -23,17 +23,17 @@ type journal struct {
 
 func newJournal(log *slog.Logger) *journal {
 	gauge := func(name, help string) prometheus.GaugeOpts {
-		return prometheus.GaugeOpts{Name: "plumbline_cluster_" + name, Help: help}
+		return prometheus.GaugeOpts{Name: name, Help: help}
 	}
 	j := &journal{
 		log: log,
 		placements: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "plumbline_cluster_placements_total", Help: "Placements of routers that this host has written, by reason.",
 		}, []string{"reason"}),
-		hosts:   prometheus.NewGaugeVec(gauge("hosts", "Hosts of the cluster, by liveness."), []string{"liveness"}),
-		routers: prometheus.NewGaugeVec(gauge("routers", "Routers of the file, by where they are placed."), []string{"place"}),
-		contact: prometheus.NewGauge(gauge("connected", "Whether the last heartbeat reached both of OVN's databases.")),
-		stuck:   prometheus.NewGauge(gauge("failover_suspended", "Whether no host is given up because most seem dead.")),
+		hosts:   prometheus.NewGaugeVec(gauge("plumbline_cluster_hosts", "Hosts of the cluster, by liveness."), []string{"liveness"}),
+		routers: prometheus.NewGaugeVec(gauge("plumbline_cluster_routers", "Routers of the file, by where they are placed."), []string{"place"}),
+		contact: prometheus.NewGauge(gauge("plumbline_cluster_connected", "Whether the last heartbeat reached both of OVN's databases.")),
+		stuck:   prometheus.NewGauge(gauge("plumbline_cluster_failover_suspended", "Whether no host is given up because most seem dead.")),
 	}
 	for _, why := range reasons() {
 		j.placements.WithLabelValues(string(why))
