@@ -45,7 +45,7 @@ func configOf(c ike.Connection, major int) string {
 			setBypass(set, ch)
 		} else {
 			setIKE(set, c, major)
-			setChild(set, c, ch)
+			setChild(set, c, ch, major)
 		}
 	}
 	return text.String()
@@ -97,12 +97,14 @@ func setIKE(set setter, c ike.Connection, major int) {
 	}
 }
 
-func setChild(set setter, c ike.Connection, ch ike.Child) {
+func setChild(set setter, c ike.Connection, ch ike.Child, major int) {
 	if ch.IPsec.Transport {
 		set("type", "transport")
 	}
-	if !ch.Initiates {
-		set("failureshunt", "drop") // An SA that ends would otherwise leave a trap, which initiates.
+	// In version 4 an SA that ends would otherwise leave a trap, which initiates.
+	// With this, version 5 would refuse the peer's next call.
+	if !ch.Initiates && major < 5 {
+		set("failureshunt", "drop")
 	}
 	protocol := "esp"
 	if ch.IPsec.AH {
