@@ -74,6 +74,9 @@ func TestVPNCauses(t *testing.T) {
 			if caller["peer_address"] != nil {
 				caller["peer_address"] = fmt.Sprintf("198.18.%d.99", len(pair.names))
 			}
+			if caller["peer_cidrs"] != nil { // Libreswan reaches a prefix from only one address.
+				caller["peer_cidrs"] = fmt.Sprintf("172.16.%d.0/24", len(pair.names))
+			}
 			pair.add(name, caller, settings{"ikepolicy": policy})
 			want[name], words[name] = mode.want, m.words
 		}
@@ -89,6 +92,7 @@ func TestVPNCauses(t *testing.T) {
 	if lab.OnLibreswan() {
 		// pluto ignores a stranger in aggressive mode, and takes the id that a caller expects for a hint.
 		want["local-id-aggressive"], words["local-id-aggressive"] = causes{model.CauseNoAnswer, id}, "peer_address"
+		want["version"], words["version"] = causes{model.CauseNoAnswer, proposal}, "peer_address" // It ignores that caller too.
 		for _, name := range []string{"peer-id-v2", "peer-id-main"} {
 			want[name] = causes{caller: id}
 		}
