@@ -58,17 +58,18 @@ func TestAMoveKeepsTheRowsAndForeignKeys(t *testing.T) {
 	})
 }
 
-func TestTrafficFlowsAtOnceAndAfterTheVethIsMadeAnew(t *testing.T) {
+func TestTrafficFlowsAgainAfterTheVethIsMadeAnew(t *testing.T) {
 	onBench(t, func(b bench) {
 		b.apply(veth0())
 		b.prints("ovs-vsctl get Interface veth0 ofport", "1")
-		b.sh(ping + "; ovs-vsctl set Interface veth0 external_ids:theirs=kept")
+		b.awaitTraffic()
+		b.sh("ovs-vsctl set Interface veth0 external_ids:theirs=kept")
 
 		b.whileSwitchIsFrozen(func() { b.sh("ip link del veth0; " + makeVeth) })
 		if plan := b.apply(veth0()); len(plan.Changes) != 1 {
 			b.Fatal(plan.Text(engine.Style{}))
 		}
-		b.sh(ping)
+		b.awaitTraffic()
 		b.prints("ovs-vsctl get Interface veth0 external_ids:theirs", "kept")
 	})
 }
@@ -79,7 +80,7 @@ func TestTheSwitchsErrorIsReportedUntilTheInterfaceComes(t *testing.T) {
 		b.oneProblem(b.try(veth0()), engine.Failed, "could not open network device veth0")
 		b.sh(makeVeth)
 		b.apply(veth0())
-		b.sh(ping)
+		b.awaitTraffic()
 	})
 }
 
@@ -97,7 +98,7 @@ func TestAMissingBridgeOrSwitchIsAwaited(t *testing.T) {
 			}
 		})
 		b.apply(veth0())
-		b.sh(ping)
+		b.awaitTraffic()
 	})
 }
 
@@ -135,7 +136,9 @@ func TestAPortFollowsItsLink(t *testing.T) {
 		port := Port{Name: link.HostEnd(conformance.Instance, conformance.Scope, "eth0"), Bridge: "br0", Endpoint: endpoint, Link: veth.Key()}
 		for range 2 {
 			b.apply(namespace.Namespace{Name: "gw"}, veth, port)
-			b.sh("ip -n gw addr add 192.0.2.2/24 dev eth0; " + ping + "; ip -n gw link del eth0")
+			b.sh("ip -n gw addr add 192.0.2.2/24 dev eth0")
+			b.awaitTraffic()
+			b.sh("ip -n gw link del eth0")
 		}
 		b.apply()
 		b.nothingIsLeft()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -20,7 +21,6 @@ const (
 	// makeVeth puts the far end of veth0 in a namespace, with a fixed address.
 	makeVeth = `ip link add veth0 up type veth peer name eth0 address 02:00:00:00:00:02 netns guest
 		ip -n guest addr add 192.0.2.2/24 dev eth0; ip -n guest link set eth0 up`
-	ping = "ping -c 1 -W 5 192.0.2.2"
 )
 
 // bench is a lab with the bridges br0 and br1, and the interface veth0.
@@ -67,6 +67,15 @@ func (b bench) prints(script, want string) {
 	if got := b.sh(script); got != want {
 		b.Fatalf("%s: got %q, want %q", script, got, want)
 	}
+}
+
+// awaitTraffic allows for lost packets: the switch confirms a new port before it
+// has revalidated the flows that lead to the old one.
+func (b bench) awaitTraffic() {
+	b.Helper()
+	lab.Eventually(b, "an answer through the port", func() error {
+		return exec.CommandContext(b.Context(), "ping", "-c1", "-W1", "192.0.2.2").Run()
+	})
 }
 
 // whileSwitchIsFrozen hides from ovs-vswitchd the states that do passes through.
