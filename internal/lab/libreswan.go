@@ -21,7 +21,7 @@ const (
 	envBackend = "PLUMBLINE_LAB_BACKEND"
 )
 
-// UseDebian13 puts Debian 13's programs, with strongSwan 6 and Libreswan 5, in
+// UseDebian13 puts Debian 13's programs (strongSwan 6, Libreswan 5, HAProxy 3) in
 // place of the machine's. The test must have a lab of its own.
 func UseDebian13(t *testing.T) {
 	t.Helper()

@@ -21,6 +21,9 @@ depends:
   - strongswan-charon | libreswan
   - strongswan-swanctl | libreswan # the vici plugin
 recommends:
+  - haproxy (>= 2.6)
+  - iputils-ping # PING health monitors
+  - keepalived
   - libcharon-extra-plugins | libreswan
   - libstrongswan-extra-plugins | libreswan
 
