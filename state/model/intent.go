@@ -28,6 +28,8 @@ type Intent struct {
 	Bridges    []Bridge
 	Namespaces []Namespace
 	VPNs       []VPN
+	// LoadBalancers is sorted by ID.
+	LoadBalancers []LoadBalancer
 	// Cluster is zero unless the hosts share VPNs through OVN's databases.
 	Cluster Cluster
 	// Duty is set by the scheduler, which leaves in VPNs only the gateways of this host.

@@ -1,0 +1,124 @@
+package model
+
+import (
+	"net/netip"
+	"slices"
+)
+
+// LoadBalancerScope names the scope of a load balancer.
+func LoadBalancerScope(id string) string { return "loadbalancer/" + id }
+
+// LoadBalancer is Octavia's load balancer with all that lies below it.
+//
+// Each object has an ID that stays the same while the object does: its name in
+// a file, its UUID in the API. An ID is unique among its siblings, and matches
+// [A-Za-z0-9][A-Za-z0-9_.-]{0,63}. A Name is what people call the object where
+// the ID does not say: it is free text, and belongs in no configuration.
+type LoadBalancer struct {
+	ID           string
+	Name         string
+	Provider     Provider
+	Topology     Topology
+	AdminStateUp bool
+	VIP          VIP
+	// Amphorae has one entry for SINGLE and two for ACTIVE_STANDBY, the master
+	// first. A provider without appliances has none.
+	Amphorae []Amphora
+	// MemoryLimit is in bytes, for each amphora. 0: the provider's default.
+	MemoryLimit int64
+	Listeners   []Listener // sorted by ID
+	Pools       []Pool     // sorted by ID
+}
+
+// Topology says how many amphorae serve a load balancer.
+type Topology string
+
+// The topologies.
+const (
+	Single        Topology = "SINGLE"
+	ActiveStandby Topology = "ACTIVE_STANDBY"
+)
+
+// VIP is where clients find a load balancer. Each address has the length of its subnet.
+type VIP struct {
+	Address    netip.Prefix
+	Additional []netip.Prefix // on the same network
+	// Switch is the logical switch of that network, for a provider without amphorae.
+	Switch string
+}
+
+// Addresses lists them all, the first VIP first.
+func (v VIP) Addresses() []netip.Prefix { return append([]netip.Prefix{v.Address}, v.Additional...) }
+
+// Amphora is one appliance of a load balancer, and how it is plugged in.
+type Amphora struct {
+	ID   string // unique on a host, and so among all load balancers
+	Role Role
+	// Port is on the VIP's network. It does not list the VIPs: its one address
+	// is the base address, which a standalone amphora may lack.
+	Port Port
+	// MemberPorts are on the other networks that members are on.
+	MemberPorts []Port
+	Routes      []Route
+}
+
+// Ports lists them all, the VIP's first.
+func (a Amphora) Ports() []Port { return append([]Port{a.Port}, a.MemberPorts...) }
+
+// Role is what an amphora was made as. It does not say who holds the VIP now.
+type Role string
+
+// The roles.
+const (
+	RoleStandalone Role = "STANDALONE"
+	RoleMaster     Role = "MASTER"
+	RoleBackup     Role = "BACKUP"
+)
+
+// Protocol is what a listener or a pool speaks.
+type Protocol string
+
+// The protocols.
+const (
+	ProtocolHTTP            Protocol = "HTTP"
+	ProtocolHTTPS           Protocol = "HTTPS" // passed through
+	ProtocolTerminatedHTTPS Protocol = "TERMINATED_HTTPS"
+	ProtocolTCP             Protocol = "TCP"
+	ProtocolUDP             Protocol = "UDP"
+	ProtocolSCTP            Protocol = "SCTP"
+	ProtocolProxy           Protocol = "PROXY"
+	ProtocolProxyV2         Protocol = "PROXYV2"
+)
+
+// Transport is TCP, UDP or SCTP.
+func (p Protocol) Transport() Protocol {
+	if p == ProtocolUDP || p == ProtocolSCTP {
+		return p
+	}
+	return ProtocolTCP
+}
+
+// ParsesHTTP reports whether a listener reads requests, as L7 policies and inserted headers need.
+func (p Protocol) ParsesHTTP() bool { return p == ProtocolHTTP || p == ProtocolTerminatedHTTPS }
+
+// Pool finds one by its ID.
+func (lb LoadBalancer) Pool(id string) (Pool, bool) {
+	at := slices.IndexFunc(lb.Pools, func(p Pool) bool { return p.ID == id })
+	if at < 0 {
+		return Pool{}, false
+	}
+	return lb.Pools[at], true
+}
+
+// EnabledListeners lists those that are to take traffic. A disabled load balancer has none.
+func (lb LoadBalancer) EnabledListeners() []Listener {
+	return slices.DeleteFunc(slices.Clone(lb.Listeners), func(l Listener) bool { return !l.AdminStateUp || !lb.AdminStateUp })
+}
+
+// PoolsOf lists the enabled pools that a listener can send to: by default, or by an enabled policy.
+func (lb LoadBalancer) PoolsOf(l Listener) []Pool {
+	return slices.DeleteFunc(slices.Clone(lb.Pools), func(pool Pool) bool {
+		redirects := func(p L7Policy) bool { return p.AdminStateUp && p.RedirectPool == pool.ID }
+		return !pool.AdminStateUp || l.DefaultPool != pool.ID && !slices.ContainsFunc(l.L7Policies, redirects)
+	})
+}
