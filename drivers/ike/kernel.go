@@ -74,16 +74,10 @@ func (x XFRM) lacks(conn Connection, sas []SA) (lacking []string) {
 // carries takes any outbound SA that the policy leads to: during a rekey,
 // charon installs the new one only when the old one goes.
 func (x XFRM) carries(sa ChildSA) bool {
-	in := x.state(sa.SPIIn)
-	if in == nil {
-		return false
-	}
-	leads := func(dir netlink.Dir, state netlink.XfrmState) bool {
-		return slices.ContainsFunc(x.Policies, func(p netlink.XfrmPolicy) bool { return p.Dir == dir && refersTo(p, state) })
-	}
-	return leads(netlink.XFRM_DIR_IN, *in) && (in.Mode == netlink.XFRM_MODE_TRANSPORT || leads(netlink.XFRM_DIR_FWD, *in)) &&
+	in := x.inbound(sa.SPIIn)
+	return in != nil && (in.Mode == netlink.XFRM_MODE_TRANSPORT || x.leads(netlink.XFRM_DIR_FWD, *in)) &&
 		slices.ContainsFunc(x.States, func(out netlink.XfrmState) bool {
-			return out.Spi != 0 && out.Reqid == in.Reqid && leads(netlink.XFRM_DIR_OUT, out)
+			return out.Spi != 0 && out.Reqid == in.Reqid && x.leads(netlink.XFRM_DIR_OUT, out)
 		})
 }
 

@@ -100,21 +100,36 @@ func RemoveXFRM(netns string, ours func(netlink.XfrmPolicy) bool) error {
 	})
 }
 
-// state returns nil if there is no SA with that SPI, which is in hex.
-func (x XFRM) state(spi string) *netlink.XfrmState {
+// state finds an SA by its SPI, which is in hex. Each end chooses the SPIs that
+// it receives on, so two peers may choose the same: also tells them apart.
+func (x XFRM) state(spi string, also func(netlink.XfrmState) bool) *netlink.XfrmState {
 	number, err := strconv.ParseUint(spi, 16, 32)
-	if i := slices.IndexFunc(x.States, func(s netlink.XfrmState) bool { return uint32(s.Spi) == uint32(number) }); i >= 0 && err == nil {
-		return &x.States[i]
+	i := slices.IndexFunc(x.States, func(s netlink.XfrmState) bool { return uint32(s.Spi) == uint32(number) && also(s) })
+	if i < 0 || err != nil {
+		return nil
 	}
-	return nil
+	return &x.States[i]
 }
 
-// Bytes is how much an SA has carried.
-func (x XFRM) Bytes(spi string) uint64 {
-	if state := x.state(spi); state != nil {
-		return state.Statistics.Bytes
+// inbound returns nil unless the SA is there, and a policy takes its traffic in.
+func (x XFRM) inbound(spi string) *netlink.XfrmState {
+	return x.state(spi, func(s netlink.XfrmState) bool { return x.leads(netlink.XFRM_DIR_IN, s) })
+}
+
+func (x XFRM) leads(dir netlink.Dir, state netlink.XfrmState) bool {
+	return slices.ContainsFunc(x.Policies, func(p netlink.XfrmPolicy) bool { return p.Dir == dir && refersTo(p, state) })
+}
+
+// Bytes is how much a pair of SAs has carried.
+func (x XFRM) Bytes(spiIn, spiOut string) (received, sent uint64) {
+	in := x.inbound(spiIn)
+	if in == nil {
+		return 0, 0
 	}
-	return 0
+	if out := x.state(spiOut, func(s netlink.XfrmState) bool { return s.Dst.Equal(in.Src) }); out != nil {
+		sent = out.Statistics.Bytes
+	}
+	return in.Statistics.Bytes, sent
 }
 
 // installed reports whether a daemon has installed a policy for c: it is for

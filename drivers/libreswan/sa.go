@@ -25,7 +25,7 @@ func (v *session) SAs(c ike.Connection) ([]ike.SA, error) {
 	for _, sa := range sas {
 		for i := range sa.Children {
 			ch := &sa.Children[i]
-			ch.BytesIn, ch.BytesOut = v.kernel.Bytes(ch.SPIIn), v.kernel.Bytes(ch.SPIOut)
+			ch.BytesIn, ch.BytesOut = v.kernel.Bytes(ch.SPIIn, ch.SPIOut)
 		}
 	}
 	return sas, nil
