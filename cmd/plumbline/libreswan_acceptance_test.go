@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -58,9 +58,9 @@ func testLibreswanRefusals(t *testing.T) {
 		return
 	}
 	values := map[string][]string{
-		"encryption_algorithm": ike.Keywords(model.Ciphers(), func(c model.Cipher) string { return string(c) }),
-		"auth_algorithm":       ike.Keywords(model.Hashes(), func(h model.Hash) string { return string(h) }),
-		"pfs":                  ike.Keywords(model.Groups(), func(g model.Group) string { return string(g) }),
+		"encryption_algorithm": lists.Map(model.Ciphers(), func(c model.Cipher) string { return string(c) }),
+		"auth_algorithm":       lists.Map(model.Hashes(), func(h model.Hash) string { return string(h) }),
+		"pfs":                  lists.Map(model.Groups(), func(g model.Group) string { return string(g) }),
 	}
 	var pair gatewayPair
 	for _, c := range []struct{ policy, version string }{{"ikepolicy", "v2"}, {"ipsecpolicy", "v1"}} {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
@@ -87,7 +88,7 @@ func (ch Child) PerPair() []Child {
 	if len(ch.Local) == 1 && len(ch.Remote) == 1 {
 		return []Child{ch}
 	}
-	return Keywords(ch.pairs(), func(pair model.Pair) Child {
+	return lists.Map(ch.pairs(), func(pair model.Pair) Child {
 		one := ch
 		one.Name = fmt.Sprintf("%s/%s-%s", ch.Name, pair.Local, pair.Peer)
 		one.Local, one.Remote = []netip.Prefix{pair.Local}, []netip.Prefix{pair.Peer}
@@ -126,7 +127,7 @@ func (connections) Diff(have, want Connection) []engine.Change {
 }
 
 func childNames(children []Child) []string {
-	return Keywords(children, func(ch Child) string { return ch.Name })
+	return lists.Map(children, func(ch Child) string { return ch.Name })
 }
 
 // child returns the zero child if there is none of that name.

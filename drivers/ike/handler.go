@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/resources/namespace"
 	"github.com/plumbline/plumbline/resources/process"
@@ -52,7 +53,7 @@ func (h connections) Observe(ctx context.Context, s engine.Scope, _ []Connection
 		}
 		seen := look(session, stamps)
 		for name, sas := range seen.sas {
-			conns[name].seen.up = Keywords(installedOf(sas), func(ch ChildSA) string { return ch.Name })
+			conns[name].seen.up = lists.Map(installedOf(sas), func(ch ChildSA) string { return ch.Name })
 		}
 		if b.ESP(s) == KernelESP {
 			if err := auditKernel(ctx, func() Session { return b.Session(ctx, s) }, p.Netns, conns, seen); err != nil {

@@ -6,15 +6,6 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// Keywords translates each of the values.
-func Keywords[T, W any](values []T, keyword func(T) W) []W {
-	words := make([]W, len(values))
-	for i, value := range values {
-		words[i] = keyword(value)
-	}
-	return words
-}
-
 // Runs cuts a list of ciphers wherever it changes between AEAD and classic,
 // which cannot share a proposal. So the order of preference is kept.
 func Runs(ciphers []model.Cipher) [][]model.Cipher {

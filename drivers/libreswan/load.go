@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -36,7 +35,7 @@ func groupOf(name string) string {
 }
 
 func (l *listing) namesOf(group string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.conns)), func(name string) bool { return groupOf(name) != group })
+	return slices.Sorted(slices.Values(l.groups[group]))
 }
 
 func (v *session) path(group, suffix string) string {
@@ -58,14 +57,12 @@ func (v *session) Inventory() (map[string]ike.Listing, error) {
 			listings[group] = ike.Listing{HasKey: true}
 		}
 	}
-	for name := range l.conns {
-		if group := groupOf(name); listings[group].Digest == "" {
-			digest, err := v.digest(l, group)
-			if err != nil {
-				return nil, err
-			}
-			listings[group] = ike.Listing{Digest: digest, HasKey: listings[group].HasKey}
+	for group := range l.groups {
+		digest, err := v.digest(l, group)
+		if err != nil {
+			return nil, err
 		}
+		listings[group] = ike.Listing{Digest: digest, HasKey: listings[group].HasKey}
 	}
 	return listings, nil
 }

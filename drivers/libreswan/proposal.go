@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plumbline/plumbline/drivers/ike"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -32,8 +33,8 @@ func groupKeyword(g model.Group) string { return strings.Replace(string(g), "gro
 // combine makes proposals from the choices for each type of algorithm.
 func combine(version int, ciphers []model.Cipher, hashes []model.Hash, groups []model.Group) []string {
 	var proposals []string
-	for _, choices := range ike.Combine(version, ike.Keywords(ciphers, cipherKeyword), ike.Keywords(hashes, hashKeyword), ike.Keywords(groups, groupKeyword)) {
-		words := ike.Keywords(choices, func(alternatives []string) string { return strings.Join(alternatives, "+") })
+	for _, choices := range ike.Combine(version, lists.Map(ciphers, cipherKeyword), lists.Map(hashes, hashKeyword), lists.Map(groups, groupKeyword)) {
+		words := lists.Map(choices, func(alternatives []string) string { return strings.Join(alternatives, "+") })
 		if last := len(words) - 1; len(groups) > 0 {
 			proposals = append(proposals, strings.Join(words[:last], "-")+";"+words[last])
 		} else {

@@ -10,6 +10,7 @@ import (
 // listing is what whack --status shows.
 type listing struct {
 	conns  map[string]*conn
+	groups map[string][]string // the names of the conns of each connection
 	states []*state
 }
 
@@ -55,12 +56,13 @@ func parseStatus(status string) (*listing, error) {
 	if !strings.Contains(status, "\nTotal IPsec connections: ") || !strings.Contains(status, "\nBare Shunt list:") {
 		return nil, errors.New("whack: pluto's status is incomplete")
 	}
-	l := &listing{conns: map[string]*conn{}}
+	l := &listing{conns: map[string]*conn{}, groups: map[string][]string{}}
 	byID := map[string]*state{}
 	for line := range strings.Lines(status) {
 		if m := connLine.FindStringSubmatch(line); m != nil {
 			if l.conns[m[1]] == nil {
 				l.conns[m[1]] = &conn{}
+				l.groups[groupOf(m[1])] = append(l.groups[groupOf(m[1])], m[1])
 			}
 			l.conns[m[1]].read(m[3], m[2] != "")
 		} else if m := stateLine.FindStringSubmatch(line); m != nil {

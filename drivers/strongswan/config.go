@@ -165,6 +165,8 @@ func (Backend) ESP(s engine.Scope) string {
 	settings, err := os.ReadFile(filepath.Join(file.Dir(s.Instance, s.Name), "charon.conf"))
 	if err != nil {
 		return ""
+	} else if strings.Contains(string(settings), "kernel-libipsec!") {
+		return "userspace"
 	}
-	return either(strings.Contains(string(settings), "kernel-libipsec!"), "userspace", ike.KernelESP)
+	return ike.KernelESP
 }

@@ -58,7 +58,10 @@ func identity(id string) string {
 		return id
 	}
 	name, forced := strings.CutPrefix(id, "@")
-	return either(!forced && strings.Contains(name, "@"), "rfc822:#", "fqdn:#") + hex.EncodeToString([]byte(name))
+	if !forced && strings.Contains(name, "@") {
+		return "rfc822:#" + hex.EncodeToString([]byte(name))
+	}
+	return "fqdn:#" + hex.EncodeToString([]byte(name))
 }
 
 func isASCII(text string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/gateway"
 	"github.com/plumbline/plumbline/drivers/ike"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -75,7 +76,7 @@ func connMessageOf(c ike.Connection) map[string]connMessage {
 }
 
 func childMessageOf(c ike.Connection, ch ike.Child) childMessage {
-	m := childMessage{LocalTS: ike.Keywords(ch.Local, netip.Prefix.String), RemoteTS: ike.Keywords(ch.Remote, netip.Prefix.String)}
+	m := childMessage{LocalTS: lists.Map(ch.Local, netip.Prefix.String), RemoteTS: lists.Map(ch.Remote, netip.Prefix.String)}
 	if ch.Trap {
 		m.StartAction = "trap"
 	}
@@ -83,7 +84,9 @@ func childMessageOf(c ike.Connection, ch ike.Child) childMessage {
 		m.Mode = "pass"
 		return m
 	}
-	m.Mode = either(ch.IPsec.Transport, "transport", "tunnel")
+	if m.Mode = "tunnel"; ch.IPsec.Transport {
+		m.Mode = "transport"
+	}
 	if proposals := offer(c, childProposals(c.IKE.Version, ch.IPsec)); ch.IPsec.AH {
 		m.AHProposals = proposals
 	} else {
@@ -118,11 +121,4 @@ func addresses(addr netip.Addr) []string {
 		return nil
 	}
 	return []string{addr.String()}
-}
-
-func either(which bool, yes, no string) string {
-	if which {
-		return yes
-	}
-	return no
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plumbline/plumbline/drivers/ike"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -27,17 +28,17 @@ func groupKeyword(g model.Group) string {
 }
 
 func combine(version int, choices ...[]string) []string {
-	return ike.Keywords(ike.Combine(version, choices...), func(p [][]string) string { return strings.Join(slices.Concat(p...), "-") })
+	return lists.Map(ike.Combine(version, choices...), func(p [][]string) string { return strings.Join(slices.Concat(p...), "-") })
 }
 
 func ikeProposals(p model.IKEPolicy) []string {
 	var proposals []string
 	for _, ciphers := range ike.Runs(p.Ciphers) {
-		hashes := ike.Keywords(p.Hashes, hashKeyword)
+		hashes := lists.Map(p.Hashes, hashKeyword)
 		if ciphers[0].AEAD() {
-			hashes = ike.Keywords(p.Hashes, prfKeyword)
+			hashes = lists.Map(p.Hashes, prfKeyword)
 		}
-		proposals = append(proposals, combine(p.Version, ike.Keywords(ciphers, cipherKeyword), hashes, ike.Keywords(p.Groups, groupKeyword))...)
+		proposals = append(proposals, combine(p.Version, lists.Map(ciphers, cipherKeyword), hashes, lists.Map(p.Groups, groupKeyword))...)
 	}
 	return proposals
 }
@@ -45,7 +46,7 @@ func ikeProposals(p model.IKEPolicy) []string {
 func childProposals(version int, p model.IPsecPolicy) []string {
 	var groupings [][]string
 	if groups := slices.DeleteFunc(slices.Clone(p.Groups), func(g model.Group) bool { return g == model.NoPFS }); len(groups) > 0 {
-		groupings = append(groupings, ike.Keywords(groups, groupKeyword))
+		groupings = append(groupings, lists.Map(groups, groupKeyword))
 	}
 	if p.Groups[0] == model.NoPFS {
 		groupings = slices.Insert(groupings, 0, nil)
@@ -53,7 +54,7 @@ func childProposals(version int, p model.IPsecPolicy) []string {
 		groupings = append(groupings, nil)
 	}
 
-	hashes := ike.Keywords(p.Hashes, hashKeyword)
+	hashes := lists.Map(p.Hashes, hashKeyword)
 	var proposals []string
 	for _, groups := range groupings {
 		if p.AH {
@@ -62,9 +63,9 @@ func childProposals(version int, p model.IPsecPolicy) []string {
 		}
 		for _, ciphers := range ike.Runs(p.Ciphers) {
 			if ciphers[0].AEAD() {
-				proposals = append(proposals, combine(version, ike.Keywords(ciphers, cipherKeyword), groups)...)
+				proposals = append(proposals, combine(version, lists.Map(ciphers, cipherKeyword), groups)...)
 			} else {
-				proposals = append(proposals, combine(version, ike.Keywords(ciphers, cipherKeyword), hashes, groups)...)
+				proposals = append(proposals, combine(version, lists.Map(ciphers, cipherKeyword), hashes, groups)...)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-// Package wait pauses for as long as a context allows.
+// Package wait pauses goroutines, and wakes them.
 package wait
 
 import (
@@ -13,5 +13,14 @@ func For(ctx context.Context, d time.Duration) bool {
 		return false
 	case <-time.After(d):
 		return true
+	}
+}
+
+// Nudge wakes whoever receives from c, and never blocks. With a buffer of one,
+// no nudge is lost and a burst of them counts once.
+func Nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }

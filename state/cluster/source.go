@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -100,12 +101,7 @@ func (s *Source) Report(vpn string, status model.VPNStatus) {
 	}
 }
 
-func (s *Source) hint() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Source) hint() { wait.Nudge(s.wake) }
 
 func (s *Source) take(r model.Reading) {
 	s.mu.Lock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/internal/wait"
 )
 
 // committedWithin is how long the transaction that makes a gateway's ports may take.
@@ -49,7 +50,7 @@ func (f *ovnFlavour) prepare(ctx context.Context, onlyLook bool) error {
 
 func (f *ovnFlavour) follow(ctx context.Context, in *inbox, running *sync.WaitGroup) error {
 	if err := f.open(&ovn.Hints{
-		Presence: func() { nudge(f.hints) },
+		Presence: func() { wait.Nudge(f.hints) },
 		VPNPort:  func(string) { in.post(func(m *mail) { m.ports = true }) },
 	}); err != nil {
 		return err

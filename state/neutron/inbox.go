@@ -59,14 +59,7 @@ func (in *inbox) change(fn func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	fn()
-	nudge(in.arrived)
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	wait.Nudge(in.arrived)
 }
 
 // take empties the inbox once a burst that is under way has ended.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/internal/wait"
 )
 
 // errWrongHost is for an operator to mend, so nothing is tried meanwhile.
@@ -61,7 +62,7 @@ func (p *presence) identify(ctx context.Context) (ovn.Chassis, error) {
 // remind makes every process of the server take note of the agent.
 func (p *presence) remind() {
 	p.southbound.Forget(ovn.VPN)
-	nudge(p.hints)
+	wait.Nudge(p.hints)
 }
 
 func (p *presence) state() (ovn.Chassis, error) {
