@@ -56,7 +56,7 @@ func (v *value) refuseUnknown(stranger *value, known []string) {
 	word := stranger.key.Value
 	meant, found := suggest(word, known)
 	// A key with no value, unlike any of ours, is often a value that lost its key.
-	if !found && isNull(stranger.node) && slices.Contains(known, "psk") {
+	if !found && isNull(stranger.node) && (slices.Contains(known, "psk") || slices.Contains(known, "shared_secret")) {
 		v.doc.markSecret(stranger.key)
 	}
 	switch {

@@ -39,6 +39,7 @@ func (l *loader) decode(documents []*document) model.Intent {
 		Namespaces: each(section("namespaces", model.NamespaceScope), readNamespace),
 		VPNs:       each(section("vpns", model.VPNScope), readVPN),
 	}
+	intent.Metadata = readMetadata(all, roots)
 	all.violated(intent.Validate())
 	if !l.unusable && !slices.ContainsFunc(roots, saysWhatToOwn) {
 		roots[0].refuse(`the input has no bridges, namespaces or vpns: to own nothing, write "vpns: {}"`)
@@ -53,8 +54,8 @@ func readTopLevel(root *value) bool {
 		root.refuse(`expected a mapping that begins with "version: 1"`)
 		return false
 	}
-	root.fieldsExcept([]string{"metadata", "loadbalancers", "subnets"},
-		"version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "ovn")
+	root.fieldsExcept([]string{"loadbalancers", "subnets"},
+		"version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "ovn", "metadata")
 	version := root.get("version")
 	if version == nil {
 		root.report(root.node, "version", `is required: begin the file with "version: 1"`)
@@ -77,7 +78,7 @@ func readTopLevel(root *value) bool {
 }
 
 func saysWhatToOwn(root *value) bool {
-	return root.get("bridges") != nil || root.get("namespaces") != nil || root.get("vpns") != nil
+	return root.get("bridges") != nil || root.get("namespaces") != nil || root.get("vpns") != nil || root.get("metadata") != nil
 }
 
 func mergeSection(roots []*value, key string, scope func(name string) string) *value {

@@ -34,6 +34,18 @@ func TestEveryKeyReachesTheIntent(t *testing.T) {
 			TLS:       model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ovn/ca.pem"},
 			DeadAfter: 10 * time.Second, RestartGrace: 2 * time.Minute, Withdraws: true,
 		},
+		Metadata: &model.Metadata{
+			Enabled: true, Sync: model.SyncRepair,
+			Networks: map[string]model.MetadataSetting{"backup-net": {Switch: model.SwitchOff, Addresses: []netip.Addr{netip.MustParseAddr("10.9.0.2")}}},
+			Nova: model.Nova{
+				URL: "https://nova.example.com:8775", SharedSecret: secret.New("key from a file"),
+				TLS: model.TLS{Certificate: "/etc/nova/cert.pem", Key: "/etc/nova/key.pem", CA: "/etc/nova/ca.pem"},
+			},
+			RateLimit: &model.RateLimit{
+				IPv4: true, IPv6: true,
+				Base: model.RateWindow{Duration: time.Minute, Requests: 60}, Burst: model.RateWindow{Duration: 2 * time.Second, Requests: 20},
+			},
+		},
 		Bridges: []model.Bridge{{Name: "lan"}, {Name: "wan", Ports: []string{"eth1"}}},
 		Namespaces: []model.Namespace{{
 			Name:    "pc",

@@ -84,9 +84,11 @@ func readEligibility(vpn *value) model.Eligibility {
 }
 
 // ovnSetting returns a key of the ovn section, which one file may give.
-func ovnSetting(roots []*value, key string) (given *value) {
+func ovnSetting(roots []*value, key string) *value { return givenOnce(roots, "ovn", key) }
+
+func givenOnce(roots []*value, section, key string) (given *value) {
 	for _, root := range roots {
-		if v := root.get("ovn").get(key); v != nil && given != nil {
+		if v := root.get(section).get(key); v != nil && given != nil {
 			given.refuseRepeat(v)
 		} else if v != nil {
 			given = v

@@ -22,24 +22,31 @@ var (
 
 // readPSK returns an empty key if there is none to be had.
 func readPSK(connection *value) secret.Secret {
-	inline, file := connection.get("psk"), connection.get("psk_file")
+	key, given := readSecret(connection, "psk")
+	if !given {
+		connection.missing("psk", "a connection needs psk or psk_file")
+	}
+	return key
+}
+
+// readSecret reads what is written at a key, or is in the file named at key_file.
+func readSecret(parent *value, key string) (_ secret.Secret, given bool) {
+	inline, file := parent.get(key), parent.get(key+"_file")
 	switch {
 	case inline != nil && file != nil:
 		if !inline.muted {
-			file.refuseKey("give psk or psk_file, not both")
+			file.refuseKey("give %s or %[1]s_file, not both", key)
 		}
 		inline.muted = true
 	case inline != nil:
-		return readInlinePSK(inline)
+		return readInlinePSK(inline), true
 	case file != nil:
-		// The model knows only "psk", and what it says of that belongs here.
-		file.step = "psk"
-		connection.adopt(file)
-		return readPSKFile(file)
-	default:
-		connection.missing("psk", "a connection needs psk or psk_file")
+		// The model knows only the key, and what it says of that belongs here.
+		file.step = key
+		parent.adopt(file)
+		return readPSKFile(file), true
 	}
-	return secret.Secret{}
+	return secret.Secret{}, inline != nil
 }
 
 func readInlinePSK(v *value) secret.Secret {

@@ -16,7 +16,7 @@ const (
 )
 
 // A missing space or colon joins a secret to its key: "psk:hunter2".
-var joinedSecretPattern = regexp.MustCompile(`(?i)(^|\s)(psk|content)\s*[:=]|^(psk|content)\s+\S`)
+var joinedSecretPattern = regexp.MustCompile(`(?i)(^|\s)(psk|content|shared_secret)\s*[:=]|^(psk|content|shared_secret)\s+\S`)
 
 // markSecrets notes the nodes of a mapping that may hold a secret, wherever in
 // the file it lies, because a misplaced secret is a secret still.
@@ -27,7 +27,7 @@ func (d *document) markSecrets(mapping *yaml.Node) {
 			d.markSecret(key)
 			d.markSecret(value)
 		}
-		if strings.EqualFold(key.Value, "psk") || strings.EqualFold(key.Value, "content") {
+		if slices.Contains([]string{"psk", "content", "shared_secret"}, strings.ToLower(key.Value)) {
 			d.markSecret(value)
 			// Between braces, a comma ends an unquoted value and the rest becomes keys.
 			spilling = spilling || (mapping.Style&yaml.FlowStyle != 0 && isPlain(value))
@@ -38,7 +38,7 @@ func (d *document) markSecrets(mapping *yaml.Node) {
 // isSiblingOfSecret reports whether an entry is, or is a slip for, one that may
 // follow a secret.
 func isSiblingOfSecret(key, value *yaml.Node) bool {
-	siblings := append(connectionKeys(), "mode")
+	siblings := slices.Concat(connectionKeys(), novaKeys(), []string{"mode"})
 	if slices.Contains(siblings, key.Value) {
 		return true
 	}

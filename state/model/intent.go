@@ -30,6 +30,7 @@ type Intent struct {
 	VPNs       []VPN
 	// LoadBalancers is sorted by ID.
 	LoadBalancers []LoadBalancer
+	Metadata      *Metadata // nil: no guest gets metadata from this instance
 	// Cluster is zero unless the hosts share VPNs through OVN's databases.
 	Cluster Cluster
 	// Duty is set by the scheduler, which leaves in VPNs only the gateways of this host.

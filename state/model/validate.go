@@ -36,6 +36,7 @@ func (i Intent) Validate() []Violation {
 	for _, vpn := range i.VPNs {
 		checkVPN(root.at("vpns").at(vpn.Name), vpn)
 	}
+	checkMetadata(root.at("metadata"), i.Metadata)
 	checkRouters(root.at("vpns"), i)
 	checkOneVPNPerNamespace(root, i)
 	checkMacvlanParents(root, i)

@@ -8,6 +8,18 @@ ovn:
   failover: {dead_after: 10, restart_grace: 2m, when_cut_off: withdraw}
   tls: {certificate: /etc/ovn/cert.pem, key: /etc/ovn/key.pem, ca: /etc/ovn/ca.pem}
 
+metadata:
+  enabled: true
+  sync: repair
+  nova:
+    url: https://nova.example.com:8775
+    shared_secret_file: site-b.psk
+    tls: {certificate: /etc/nova/cert.pem, key: /etc/nova/key.pem, ca: /etc/nova/ca.pem}
+    insecure: false
+  rate_limit: {ip_versions: [4, 6], base_window_duration: 1m, base_query_rate_limit: 60, burst_window_duration: 2, burst_query_rate_limit: 20}
+  networks:
+    backup-net: {metadata_enabled: false, addresses: [10.9.0.2]}
+
 bridges:
   wan:
     ports: [eth1]
