@@ -45,6 +45,12 @@ type Namespace struct {
 // ID tells a namespace from a later one of the same name.
 type ID struct{ Dev, Inode uint64 }
 
+// User is a user and group ID for the namespace's confined processes. No two
+// live namespaces have the same, so nothing needs to be allocated or remembered:
+// the kernel counts their inodes up from 0xF0000000, and reuses the lowest. The
+// range is one that Debian, systemd and container managers leave unassigned.
+func (id ID) User() int { return 0x7000_0000 | int(id.Inode&0x07FF_FFFF) }
+
 // IDAt identifies the namespace at a path, such as /proc/PID/ns/net.
 func IDAt(path string) (ID, error) {
 	var stat unix.Stat_t

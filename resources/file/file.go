@@ -1,7 +1,8 @@
 // Package file manages a scope's directory and the files declared in it.
 //
 // Processes write there too, so lying in the directory does not make a file
-// ours to delete: an empty marker of the same name, written first, does.
+// ours to delete: a marker of the same name, written first, does. That is empty
+// unless the file is secret.
 package file
 
 import (
@@ -24,6 +25,8 @@ type File struct {
 	Name    string
 	Content string
 	Mode    fs.FileMode
+	// Secret keeps even its size out of plans.
+	Secret bool
 
 	fault string // observed: why there is no content
 }
@@ -56,6 +59,8 @@ func (files) Observe(_ context.Context, s engine.Scope, _ []File) ([]engine.Foun
 		if found[i].Value, err = read(s, entry.Name()); err != nil {
 			return nil, err
 		}
+		marker, err := entry.Info()
+		found[i].Value.Secret = err != nil || marker.Size() > 0
 	}
 	return found, nil
 }
@@ -89,14 +94,24 @@ func (files) Diff(have, want File) []engine.Change {
 	return c
 }
 
-func size(f File) string { return fmt.Sprintf("(%d bytes)", len(f.Content)) }
+func size(f File) string {
+	if f.Secret {
+		return "(secret)"
+	}
+	return fmt.Sprintf("(%d bytes)", len(f.Content))
+}
 
 func (files) Apply(_ context.Context, s engine.Scope, have *File, want File) error {
-	if have == nil {
-		if err := rundir.Write(s.Instance, filepath.Join(markers(s), want.Name), nil, 0o600); err != nil {
+	if have == nil || have.Secret != want.Secret {
+		var marker []byte
+		if want.Secret {
+			marker = []byte("secret\n")
+		}
+		if err := rundir.Write(s.Instance, filepath.Join(markers(s), want.Name), marker, 0o600); err != nil {
 			return err
 		}
-	} else if have.fault != "" {
+	}
+	if have != nil && have.fault != "" {
 		if err := os.RemoveAll(path(s, want.Name)); err != nil {
 			return err
 		}

@@ -63,3 +63,17 @@ func TestDriftIsRepairedAndNotShown(t *testing.T) {
 		t.Errorf("want only the file that was never declared, got %q", got)
 	}
 }
+
+func TestNoPlanShowsTheSizeOfASecret(t *testing.T) {
+	if !lab.Isolate(t) {
+		return
+	}
+	key := func(content string) file.File {
+		return file.File{Name: "key", Content: content, Mode: 0o600, Secret: true}
+	}
+	for _, want := range [][]engine.Resource{{directory(), key("one")}, {directory(), key("another")}, {directory()}} {
+		if text := conformance.Apply(t, kinds(), want...).Text(engine.Style{}); strings.Contains(text, "bytes") || !strings.Contains(text, "file key") {
+			t.Errorf("the plan is:\n%s", text)
+		}
+	}
+}

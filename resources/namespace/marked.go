@@ -37,7 +37,7 @@ func (p MarkedProcess) Getenv(name string) string {
 }
 
 // MarkedProcesses lists an instance's processes on the host and in named
-// namespaces. Anyone can set a variable, so only root's count.
+// namespaces. Anyone can set a variable, so only a [Trusted] user's count.
 func MarkedProcesses(instance string) ([]MarkedProcess, error) {
 	procs, err := procfs.AllProcs()
 	if err != nil {
@@ -60,12 +60,15 @@ func MarkedProcesses(instance string) ([]MarkedProcess, error) {
 		if p.Scope = owner.Scope; owner.Instance != instance {
 			continue
 		}
-		if status, err := proc.NewStatus(); err == nil && status.UIDs[0] == 0 && proc.PID != os.Getpid() {
+		if status, err := proc.NewStatus(); err == nil && Trusted(status.UIDs[0], id) && proc.PID != os.Getpid() {
 			found = append(found, p)
 		}
 	}
 	return found, nil
 }
+
+// Trusted reports whether only root can have started a process of that user in a namespace.
+func Trusted(uid uint64, ns netns.ID) bool { return uid == 0 || uid == uint64(ns.User()) }
 
 func namesByID() (map[netns.ID]string, error) {
 	names, err := listNames()

@@ -23,13 +23,22 @@ import (
 // searchPath is the same whoever started the agent.
 const searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-func lookPath(s engine.Scope, program string) (string, error) {
-	dirs := filepath.SplitList(searchPath)
-	if filepath.IsAbs(program) {
-		dirs = []string{"/"}
-	} else if strings.Contains(program, "/") {
-		dirs = []string{file.Dir(s.Instance, s.Name)}
+// Program finds an installed program as the start of a process would.
+func Program(name string) (string, error) {
+	if filepath.IsAbs(name) {
+		return lookIn([]string{"/"}, name)
 	}
+	return lookIn(filepath.SplitList(searchPath), name)
+}
+
+func lookPath(s engine.Scope, program string) (string, error) {
+	if !filepath.IsAbs(program) && strings.Contains(program, "/") {
+		return lookIn([]string{file.Dir(s.Instance, s.Name)}, program)
+	}
+	return Program(program)
+}
+
+func lookIn(dirs []string, program string) (string, error) {
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 			return path, nil
@@ -71,11 +80,18 @@ func launch(s engine.Scope, ns *netns.Namespace, program string, p Process) (Ide
 		}
 		defer null.Close()
 
-		pid, err = syscall.ForkExec(program, p.Command, &syscall.ProcAttr{
+		path, command, attributes := program, p.Command, &syscall.SysProcAttr{Setsid: true}
+		if p.Confined != nil {
+			if command, attributes, err = confine(program, p); err != nil {
+				return err
+			}
+			path, dir = command[0], FilesDir
+		}
+		pid, err = syscall.ForkExec(path, command, &syscall.ProcAttr{
 			Dir:   dir,
 			Env:   slices.Concat([]string{"PATH=" + searchPath}, p.Env, environmentMarks(s, p.Name)),
 			Files: []uintptr{null.Fd(), log.Fd(), log.Fd()},
-			Sys:   &syscall.SysProcAttr{Setsid: true},
+			Sys:   attributes,
 		})
 		if err != nil {
 			return fmt.Errorf("start %s: %w", program, err)
@@ -85,7 +101,7 @@ func launch(s engine.Scope, ns *netns.Namespace, program string, p Process) (Ide
 	if err != nil {
 		return Identity{}, err
 	}
-	if p.Daemon != "" {
+	if p.Daemon != "" && p.Confined == nil {
 		// Strangers can make a daemon log, and /run is memory. It may have
 		// ended already, which its stamp will show.
 		_ = unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: logLimit, Max: logLimit}, nil)
@@ -109,11 +125,16 @@ func withholdDescriptors() error {
 	return err
 }
 
-func mountOwnRun(dir string) error {
+// unshareMounts gives the calling thread mounts that the host does not see.
+func unshareMounts() error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return err
 	}
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
+	return unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
+}
+
+func mountOwnRun(dir string) error {
+	if err := unshareMounts(); err != nil {
 		return err
 	}
 	// Each copy of the other namespaces' mounts would make their number square.

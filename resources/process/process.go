@@ -33,6 +33,8 @@ type Process struct {
 	// OwnRun mounts the scope's directory on /run for this process, for a
 	// program whose paths there are compiled in. It logs to /run/NAME.log.
 	OwnRun bool
+	// Confined, if set, takes the place of OwnRun and of the scope's directory.
+	Confined *Confinement
 	// RestartOn and ReloadOn are the files that it reads. Only a [Daemon] can
 	// be reloaded.
 	RestartOn, ReloadOn []file.File
@@ -107,6 +109,7 @@ func (*Supervisor) Diff(have, want Process) []engine.Change {
 	var c engine.Changes
 	if have.Name == "" {
 		c.Compare("command", "", commandLine(want.Command), engine.InPlace)
+		c.Compare("confinement", nil, want.Confined, engine.InPlace)
 		return c
 	}
 	if have.predecessor != nil {
@@ -119,6 +122,7 @@ func (*Supervisor) Diff(have, want Process) []engine.Change {
 	c.Compare("command", commandLine(have.Command), commandLine(want.Command), engine.Recreate)
 	c.Compare("environment", have.Env, want.Env, engine.Recreate)
 	c.Compare("own_run", have.OwnRun, want.OwnRun, engine.Recreate)
+	c.Compare("confinement", have.Confined, want.Confined, engine.Recreate)
 	if have.stamp.Started != digest(have.stamp.Salt, want.RestartOn) {
 		c.Compare("files", "(as at its start)", fileNames(want.RestartOn), engine.Recreate)
 	}

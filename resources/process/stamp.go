@@ -12,16 +12,17 @@ import (
 // stamp records what cannot be read back from a process. It is written
 // without an identity just before the start, and whole just after.
 type stamp struct {
-	Identity Identity `json:"identity"`
-	Netns    string   `json:"netns"`
-	NetnsID  netns.ID `json:"netns_id"`
-	Command  []string `json:"command"`
-	Env      []string `json:"env"`
-	Daemon   string   `json:"daemon"`
-	OwnRun   bool     `json:"own_run"`
-	Salt     string   `json:"salt"`
-	Started  string   `json:"started"` // digest of RestartOn
-	Loaded   string   `json:"loaded"`  // digest of ReloadOn
+	Identity Identity     `json:"identity"`
+	Netns    string       `json:"netns"`
+	NetnsID  netns.ID     `json:"netns_id"`
+	Command  []string     `json:"command"`
+	Env      []string     `json:"env"`
+	Daemon   string       `json:"daemon"`
+	OwnRun   bool         `json:"own_run"`
+	Confined *Confinement `json:"confined,omitempty"`
+	Salt     string       `json:"salt"`
+	Started  string       `json:"started"` // digest of RestartOn
+	Loaded   string       `json:"loaded"`  // digest of ReloadOn
 }
 
 func stampDir(s engine.Scope) string { return rundir.Scope(s.Instance, s.Name, "processes") }
@@ -41,6 +42,6 @@ func (st stamp) write(s engine.Scope, name string) error {
 func (st stamp) process(name string) Process {
 	return Process{
 		Netns: st.Netns, Name: name, Command: st.Command, Env: st.Env, Daemon: st.Daemon, OwnRun: st.OwnRun,
-		Identity: st.Identity, stamp: st,
+		Confined: st.Confined, Identity: st.Identity, stamp: st,
 	}
 }

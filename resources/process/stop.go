@@ -19,7 +19,7 @@ const (
 // stopFamily ends a process and its descendants, also those born meanwhile.
 func stopFamily(ctx context.Context, s engine.Scope, p Process, politely bool) error {
 	politely = politely && p.State != frozen && p.State != silent
-	if p.Daemon != "" && p.State != unrecorded { // Our daemons fork nothing.
+	if p.Daemon != "" && p.State != unrecorded { // Our daemons fork nothing, or are confined.
 		return stop(ctx, []Identity{p.Identity}, politely)
 	}
 	for ; ctx.Err() == nil; politely = false {

@@ -62,8 +62,8 @@ func (sv *Supervisor) occupant(s engine.Scope, sought Process) ([]engine.Found[P
 }
 
 // family searches a process's namespace for it and its descendants. They are
-// known by the marks in their environment, of which on the host only root's
-// count; or, since a program may drop or overwrite that, by sharing with one
+// known by the marks in their environment, of which on the host only trusted
+// users' count; or, since a program may drop or overwrite that, by sharing with one
 // of those a session that the family began.
 func family(s engine.Scope, p Process) ([]Identity, error) {
 	procs, err := procfs.AllProcs()
@@ -100,7 +100,7 @@ func isMarked(s engine.Scope, p Process, proc procfs.Proc) bool {
 		return false
 	}
 	status, err := proc.NewStatus()
-	return err == nil && (p.Netns != netns.Host || status.UIDs[0] == 0)
+	return err == nil && (p.Netns != netns.Host || namespace.Trusted(status.UIDs[0], p.stamp.NetnsID))
 }
 
 // environment waits for the end of an exec, during which it reads empty, and so

@@ -130,6 +130,9 @@ func (sv *Supervisor) Apply(ctx context.Context, s engine.Scope, have *Process, 
 	if have.predecessor != nil {
 		return sv.takeOver(ctx, s, want)
 	}
+	if err := refresh(s, want); err != nil {
+		return err
+	}
 	if err := sv.daemons[want.Daemon].Reload(ctx, s); err != nil {
 		return err
 	}
@@ -164,7 +167,7 @@ func (sv *Supervisor) start(ctx context.Context, s engine.Scope, p Process) erro
 		return err
 	}
 
-	st := stamp{Netns: p.Netns, Command: p.Command, Env: p.Env, Daemon: p.Daemon, OwnRun: p.OwnRun, Salt: rand.Text()}
+	st := stamp{Netns: p.Netns, Command: p.Command, Env: p.Env, Daemon: p.Daemon, OwnRun: p.OwnRun, Confined: p.Confined, Salt: rand.Text()}
 	st.Started, st.Loaded = digest(st.Salt, p.RestartOn), digest(st.Salt, p.ReloadOn)
 	if st.NetnsID, err = ns.ID(); err != nil {
 		return err

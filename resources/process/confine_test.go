@@ -1,0 +1,98 @@
+package process_test
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/conformance"
+	"github.com/plumbline/plumbline/resources/file"
+	"github.com/plumbline/plumbline/resources/process"
+)
+
+func confined(script string) process.Process {
+	p := running("sh", "-c", script)
+	p.Confined = &process.Confinement{Memory: 32 << 20}
+	return p
+}
+
+const idle = "trap exit TERM; sleep 600 & wait"
+
+func TestConfinedConforms(t *testing.T) {
+	if !lab.Isolate(t) {
+		return
+	}
+	changed := confined(idle)
+	changed.Confined.Memory *= 2
+	conformance.Run(t, conformance.Case{Kinds: kinds(), Base: base(), Resource: confined(idle), Changed: changed})
+}
+
+func TestConfinedSeesAndMayDoLittle(t *testing.T) {
+	if !lab.Isolate(t, "unshare") {
+		return
+	}
+	shared := t.TempDir()
+	lab.Sh(t, fmt.Sprintf("chmod 777 %s; echo common > %[1]s/note", shared))
+	for script, allowed := range map[string]bool{
+		`test "$(cat key)" = mine`:                   true,
+		"echo > /run/own":                            true,
+		"grep -q common " + shared + "/note":         true,
+		"test $(id -u) -ge 1879048192 -a $$ = 1":     true,
+		"dd if=/dev/urandom bs=1M count=1 >/run/big": true,
+		"dd if=/dev/null bs=64M count=1":             false,
+		"echo > key":                                 false,
+		"echo > /files/new":                          false,
+		"echo > " + shared + "/new":                  false,
+		"ls /etc || ls /proc || ls /run/plumbline":   false,
+		fmt.Sprint("kill -0 ", os.Getpid()):          false,
+		"unshare --user true":                        false,
+	} {
+		p := confined(script)
+		p.Confined.Shared, p.RestartOn = []string{shared}, []file.File{{Name: "key", Content: "mine", Mode: 0o600}}
+		err := process.Try(t.Context(), p)
+		if _, refused := errors.AsType[*process.Refusal](err); allowed && err != nil || !allowed && !refused {
+			t.Errorf("%s: got %v, want allowed = %t", script, err, allowed)
+		}
+	}
+}
+
+func TestConfinedEndsWithItsChildrenAndIsFoundWithoutAStamp(t *testing.T) {
+	if !lab.Isolate(t, "ip") {
+		return
+	}
+	want := base(confined(idle))
+	conformance.Apply(t, kinds(), want...)
+	lab.Sh(t, "rm "+stampPath())
+	conformance.Apply(t, kinds(), want...)
+	awaitResidents(t, 2)
+	lab.Signal(t, syscall.SIGKILL, "pc", "sh")
+	awaitResidents(t, 0)
+}
+
+func TestDialFollowsNoLinkOutOfTheView(t *testing.T) {
+	if !lab.Isolate(t) {
+		return
+	}
+	outside, err := net.Listen("unix", "/run/outside.sock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer outside.Close()
+	conformance.Apply(t, kinds(), base(confined("ln -s /run/outside.sock /run/own.sock; "+idle))...)
+	s := engine.Scope{Instance: conformance.Instance, Name: conformance.Scope}
+	lab.Eventually(t, "the link to be refused", func() error {
+		_, err := process.Dial(t.Context(), s, "subject", "/run/own.sock")
+		if err == nil {
+			t.Fatal("the link was followed")
+		} else if strings.Contains(err.Error(), "no such file") {
+			return err
+		}
+		return nil
+	})
+}

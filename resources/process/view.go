@@ -1,0 +1,121 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/rundir"
+	"github.com/plumbline/plumbline/resources/file"
+)
+
+// ErrNotRunning means that a process has ended, or was never started.
+var ErrNotRunning = errors.New("it is not running")
+
+// View is the files of a confined process, seen from outside. No link that the
+// process has made leads out of it.
+type View struct {
+	root *os.Root
+	user int
+}
+
+// OpenView opens the view of a confined process that is running.
+func OpenView(s engine.Scope, name string) (*View, error) {
+	var st stamp
+	if err := rundir.ReadJSON(stampPath(s, name), &st); rundir.Lost(err) || err == nil && st.Confined == nil {
+		return nil, ErrNotRunning
+	} else if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(fmt.Sprintf("/proc/%d/root", st.Identity.PID))
+	// Only afterwards can we tell whose root that was.
+	state, stateErr := st.Identity.state()
+	if state == dead {
+		stateErr = ErrNotRunning
+	}
+	if stateErr != nil {
+		if err == nil {
+			_ = root.Close()
+		}
+		return nil, stateErr
+	} else if err != nil {
+		return nil, err
+	}
+	return &View{root, st.NetnsID.User()}, nil
+}
+
+// Close releases the view.
+func (v *View) Close() { _ = v.root.Close() }
+
+// Dial connects to a Unix socket of a confined process, by its path there.
+func Dial(ctx context.Context, s engine.Scope, name, path string) (net.Conn, error) {
+	v, err := OpenView(s, name)
+	if err != nil {
+		return nil, err
+	}
+	defer v.Close()
+	socket, err := v.root.OpenFile("."+path, unix.O_PATH, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", fmt.Sprintf("/proc/self/fd/%d", socket.Fd()))
+	if dial, ok := errors.AsType[*net.OpError](err); ok {
+		err = &fs.PathError{Op: "dial", Path: path, Err: dial.Err}
+	}
+	return conn, err
+}
+
+// Write puts a file in [FilesDir], for the process to read. One that is not
+// among the process's files goes before the next reload.
+func (v *View) Write(f file.File) error {
+	const pending = ".pending"
+	mode := fs.FileMode(0o440)
+	if f.Mode&0o100 != 0 {
+		mode = 0o550
+	}
+	return inTurn(
+		func() error { return v.root.WriteFile(pending, []byte(f.Content), 0o400) },
+		func() error { return v.root.Chown(pending, 0, v.user) },
+		func() error { return v.root.Chmod(pending, mode) },
+		func() error { return v.root.Rename(pending, filepath.Join(".", FilesDir, f.Name)) },
+	)
+}
+
+// install makes FilesDir hold the process's files and no others.
+func (v *View) install(p Process) error {
+	files := slices.Concat(p.RestartOn, p.ReloadOn)
+	for _, f := range files {
+		if err := v.Write(f); err != nil {
+			return err
+		}
+	}
+	entries, err := fs.ReadDir(v.root.FS(), filepath.Base(FilesDir))
+	for _, entry := range entries {
+		if !slices.Contains(fileNames(files), entry.Name()) {
+			err = errors.Join(err, v.root.Remove(filepath.Join(".", FilesDir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// refresh gives a confined process its files anew.
+func refresh(s engine.Scope, p Process) error {
+	if p.Confined == nil {
+		return nil
+	}
+	v, err := OpenView(s, p.Name)
+	if err != nil {
+		return err
+	}
+	defer v.Close()
+	return v.install(p)
+}
