@@ -9,6 +9,10 @@ import (
 
 // Engine converges the scopes of one instance.
 type Engine struct {
+	// Ignores, if set, picks the scopes that another process answers for. No
+	// survey finds them, so they are never orphans. Set it before any use.
+	Ignores func(scope string) bool
+
 	instance string
 	kinds    kinds
 	pool     pool

@@ -23,7 +23,7 @@ type Loop struct {
 
 	mu      sync.Mutex
 	entries map[string]*entry
-	collect bool
+	collect func(scope string) bool
 	evicted []string
 	survey  error
 }
@@ -43,13 +43,16 @@ type Report struct {
 // NewLoop returns a loop with nothing declared. Report is called after each
 // pass, concurrently for different scopes.
 func (e *Engine) NewLoop(resync time.Duration, report func(Report)) *Loop {
-	return &Loop{engine: e, resync: resync, report: report, began: time.Now(), poke: make(chan struct{}, 1), entries: map[string]*entry{}}
+	return &Loop{
+		engine: e, resync: resync, report: report, began: time.Now(), poke: make(chan struct{}, 1),
+		entries: map[string]*entry{}, collect: func(string) bool { return false },
+	}
 }
 
 // Declare replaces what is wanted. A scope that has marks and no spec is
-// removed if collect is set or it is evicted, and otherwise left alone. An
+// removed if collect says so or it is evicted, and otherwise left alone. An
 // eviction ends a pause.
-func (l *Loop) Declare(specs []Spec, collect bool, evicted ...string) {
+func (l *Loop) Declare(specs []Spec, collect func(scope string) bool, evicted ...string) {
 	l.change(func(now time.Time) {
 		declared := map[string]Spec{}
 		for _, spec := range specs {
@@ -74,7 +77,7 @@ func (l *Loop) Declare(specs []Spec, collect bool, evicted ...string) {
 
 // keeps reports whether a scope is undeclared, and yet not to be removed.
 func (l *Loop) keeps(e *entry) bool {
-	return e.spec.Compile == nil && !l.collect && !slices.Contains(l.evicted, e.spec.Name)
+	return e.spec.Compile == nil && !l.collect(e.spec.Name) && !slices.Contains(l.evicted, e.spec.Name)
 }
 
 // Wake asks for a pass over a scope, if the loop has one of that name.

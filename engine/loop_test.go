@@ -43,7 +43,7 @@ func hasPhase(t *testing.T, l *Loop, scope string, want Phase) {
 
 func TestAnEventRepairsAtOnceAndAResyncWithoutOne(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
-		l.Declare([]Spec{specOf("s", box("a"))}, true)
+		l.Declare([]Spec{specOf("s", box("a"))}, collectAll)
 		elapse(breath)
 		w.wrote(t, "+a")
 		hasPhase(t, l, "s", Ready)
@@ -68,7 +68,7 @@ func TestAnEventDuringAPassEarnsExactlyOneMore(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
 		w.put("s", box("a"))
 		w.setHook(func(context.Context, string, string) error { time.Sleep(10 * time.Millisecond); return nil })
-		l.Declare([]Spec{specOf("s", box("a"))}, true)
+		l.Declare([]Spec{specOf("s", box("a"))}, collectAll)
 		for range 20 {
 			elapse(time.Millisecond)
 			l.Wake("s")
@@ -81,12 +81,12 @@ func TestAnEventDuringAPassEarnsExactlyOneMore(t *testing.T) {
 
 func TestOnlyAChangedRevisionGetsAPass(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
-		l.Declare([]Spec{specOf("s", box("a")), specOf("t", box("b"))}, true)
+		l.Declare([]Spec{specOf("s", box("a")), specOf("t", box("b"))}, collectAll)
 		elapse(0)
 		before := w.roundsOf("t")
 		edited := specOf("s", box("a").sized(2))
 		edited.Revision++
-		l.Declare([]Spec{edited, specOf("t", box("b"))}, true)
+		l.Declare([]Spec{edited, specOf("t", box("b"))}, collectAll)
 		if elapse(time.Second); !w.has(box("a").sized(2)) || w.roundsOf("t") != before {
 			t.Error("the edit was missed, or the other scope was disturbed")
 		}
@@ -103,7 +103,7 @@ func TestFailuresBackOffDespiteEventsUntilNewIntent(t *testing.T) {
 			attempts++
 			return errors.New("no")
 		})
-		l.Declare([]Spec{specOf("s", box("a"), lamp("l"))}, true)
+		l.Declare([]Spec{specOf("s", box("a"), lamp("l"))}, collectAll)
 		for range 3000 {
 			l.Wake("s")
 			elapse(100 * time.Millisecond)
@@ -121,7 +121,7 @@ func TestFailuresBackOffDespiteEventsUntilNewIntent(t *testing.T) {
 
 		mended := specOf("s", box("b"), lamp("l"))
 		mended.Revision++
-		l.Declare([]Spec{mended}, true)
+		l.Declare([]Spec{mended}, collectAll)
 		elapse(0)
 		w.wrote(t, "+b")
 	})
@@ -134,7 +134,7 @@ func TestWaitingHoldsUpNoRepair(t *testing.T) {
 			d.Add(box("a"))
 			d.Hold(lamp("l").Key(), Waiting.Errorf("not yet"))
 			return d, nil
-		}}}, true)
+		}}}, collectAll)
 		elapse(10 * time.Minute)
 		hasPhase(t, l, "s", Awaiting)
 		w.remove(box("a"))
@@ -146,7 +146,7 @@ func TestWaitingHoldsUpNoRepair(t *testing.T) {
 
 func TestFiveRepairsAreSparedAndAFightIsSlowed(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
-		l.Declare([]Spec{specOf("s", box("a"))}, true)
+		l.Declare([]Spec{specOf("s", box("a"))}, collectAll)
 		repairedAtOnce := func() bool {
 			w.remove(box("a"))
 			l.Wake("s")
@@ -180,12 +180,12 @@ func TestOrphansStayUntilTheyMayBeCollected(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
 		w.put("old", box("a"))
 		elapse(2 * testResync)
-		l.Declare([]Spec{specOf("new", box("a"))}, false)
+		l.Declare([]Spec{specOf("new", box("a"))}, collectNone)
 		elapse(2 * testResync)
 		w.wrote(t)
 		hasPhase(t, l, "old", Kept)
 
-		l.Declare([]Spec{specOf("new", box("a"))}, true)
+		l.Declare([]Spec{specOf("new", box("a"))}, collectAll)
 		elapse(2 * breath)
 		w.wrote(t, "-a", "+a")
 		hasPhase(t, l, "old", "")
@@ -197,7 +197,7 @@ func TestAnEvictedOrphanGoesWhileTheOthersAreKept(t *testing.T) {
 		w.put("moved", box("a"))
 		w.put("doubtful", box("b"))
 		elapse(2 * testResync)
-		l.Declare(nil, false, "moved")
+		l.Declare(nil, collectNone, "moved")
 		elapse(2 * breath)
 		w.wrote(t, "-a")
 		hasPhase(t, l, "doubtful", Kept)
@@ -209,12 +209,12 @@ func TestProvisionalIntentChangesNothingThatItWouldShrink(t *testing.T) {
 		w.put("s", box("a"), lamp("l"))
 		specs := []Spec{specOf("s", box("a").sized(2)), specOf("t", box("b"))}
 		specs[0].Provisional, specs[1].Provisional = true, true
-		l.Declare(specs, false)
+		l.Declare(specs, collectNone)
 		elapse(time.Hour)
 		w.wrote(t, "+b")
 
 		specs[0].Provisional = false
-		l.Declare(specs, true)
+		l.Declare(specs, collectAll)
 		elapse(0)
 		w.wrote(t, "-l", "~a")
 	})
@@ -223,7 +223,7 @@ func TestProvisionalIntentChangesNothingThatItWouldShrink(t *testing.T) {
 func TestADependentFollowsItsProvider(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
 		w.put("", box("shared"))
-		l.Declare([]Spec{tenant(), specOf("z-host", box("shared"))}, true)
+		l.Declare([]Spec{tenant(), specOf("z-host", box("shared"))}, collectAll)
 		elapse(5 * time.Minute)
 		hasPhase(t, l, "tenant", Awaiting)
 
@@ -240,7 +240,7 @@ func TestAnEventOvertakesAResyncOfAll(t *testing.T) {
 		for i := range 1000 {
 			specs = append(specs, specOf(fmt.Sprint(i)))
 		}
-		l.Declare(append(specs, specOf("s", box("a"))), true)
+		l.Declare(append(specs, specOf("s", box("a"))), collectAll)
 		elapse(time.Second)
 		w.setHook(func(context.Context, string, string) error { time.Sleep(10 * time.Millisecond); return nil })
 		l.Resync()
@@ -256,7 +256,7 @@ func TestAnEventOvertakesAResyncOfAll(t *testing.T) {
 func TestAPausedScopeIsLeftAlone(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, _ func()) {
 		w.setHook(func(context.Context, string, string) error { time.Sleep(time.Second); return nil })
-		l.Declare([]Spec{specOf("s", box("a"))}, true)
+		l.Declare([]Spec{specOf("s", box("a"))}, collectAll)
 		elapse(0)
 		if err := l.Pause(t.Context(), "s"); err != nil || !w.has(box("a")) {
 			t.Fatalf("the pause did not wait for the pass: %v", err)
@@ -277,7 +277,7 @@ func TestTendingGetsThePassThatItAsksFor(t *testing.T) {
 			d := &Desired{}
 			d.TendWith(func(context.Context) time.Duration { return time.Duration(3-w.roundsOf("s")) * 100 * time.Millisecond })
 			return d, nil
-		}}}, true)
+		}}}, collectAll)
 		if elapse(time.Second); w.roundsOf("s") != 3 {
 			t.Errorf("%d passes, want 3", w.roundsOf("s"))
 		}
@@ -288,10 +288,13 @@ func TestStoppingFinishesAReplacement(t *testing.T) {
 	looping(t, func(t *testing.T, w *world, l *Loop, stop func()) {
 		w.put("s", box("a"))
 		w.setHook(func(ctx context.Context, _, _ string) error { time.Sleep(100 * time.Millisecond); return ctx.Err() })
-		l.Declare([]Spec{specOf("s", box("a").shaped(2))}, true)
+		l.Declare([]Spec{specOf("s", box("a").shaped(2))}, collectAll)
 		elapse(450 * time.Millisecond)
 		w.wrote(t, "-a")
 		stop()
 		w.wrote(t, "+a")
 	})
 }
+
+func collectAll(string) bool  { return true }
+func collectNone(string) bool { return false }

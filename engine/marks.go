@@ -74,7 +74,9 @@ func (e *Engine) Survey(ctx context.Context) ([]string, error) {
 			failures = multierror.Append(failures, fmt.Errorf("look for every %s of ours: %w", kind.name, err))
 		}
 		for _, mark := range marks {
-			e.marks.add(e.kinds, mark.Scope, []Key{mark.Key})
+			if e.Ignores == nil || !e.Ignores(mark.Scope) {
+				e.marks.add(e.kinds, mark.Scope, []Key{mark.Key})
+			}
 		}
 	}
 	return e.marks.scopes(), inOneLine(failures)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -15,6 +16,9 @@ import (
 // runInCloud is a one-shot run on what Neutron wants. A dry run goes on to audit
 // what surrounds it, and any other to report how it went.
 func (o *oneShot) runInCloud(cmd *cobra.Command) error {
+	if !slices.Equal(o.services, serviceList{model.VPNService}) {
+		return fmt.Errorf("--service %s is not supported", &o.services)
+	}
 	settings, err := o.settings()
 	if err != nil {
 		return err

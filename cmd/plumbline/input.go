@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
 )
 
@@ -22,7 +22,7 @@ type input struct {
 
 	configs            []neutron.ConfigPath
 	source             string
-	services           []string
+	services           serviceList
 	adopt, writeStatus bool
 }
 
@@ -56,7 +56,7 @@ func (in *input) addCloudFlags(cmd *cobra.Command) {
 		return nil
 	}}, "source", "how to ask Neutron: rpc, or db for its database (default rpc, but db for a dry run)")
 	_ = cmd.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"rpc", "db"}, cobra.ShellCompDirectiveNoFileComp))
-	cmd.Flags().StringSliceVar(&in.services, "service", []string{"vpn"}, "the `SERVICE` to provide in a cloud: vpn")
+	in.services.addFlag(cmd, "what to provide in a cloud (default vpn)")
 	cmd.Flags().BoolVar(&in.adopt, "adopt", false, "take over the gateways of Neutron's own agent in place")
 	cmd.Flags().BoolVar(&in.writeStatus, "write-status", false, "with --source db, write status to the database")
 }
@@ -66,6 +66,9 @@ func (in *input) isCloud(cmd *cobra.Command) (bool, error) {
 	if !cmd.Flags().Changed("file") {
 		if len(in.configs) == 0 && stockName() == "" {
 			return false, fmt.Errorf("name the desired state with -f FILE, or Neutron's configuration with --config-file; see %s --help", cmd.CommandPath())
+		}
+		if len(in.services) == 0 {
+			in.services = serviceList{model.VPNService}
 		}
 		return true, nil
 	}
@@ -90,8 +93,6 @@ func (in *input) settings() (neutron.Settings, error) {
 func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Logger) (*neutron.Source, error) {
 	o := neutron.Options{Database: in.source == "db" || in.source == "" && dryRun, WriteStatus: in.writeStatus, DryRun: dryRun, Log: log}
 	switch {
-	case len(in.services) == 0 || slices.ContainsFunc(in.services, func(name string) bool { return name != "vpn" }):
-		return nil, fmt.Errorf("--service: %q is not supported; the only service is vpn", in.services)
 	case in.writeStatus && (dryRun || !o.Database):
 		return nil, errors.New("--write-status needs --source db, and is not for a dry run")
 	case o.Database && settings.Database == (neutron.Database{}) && in.source == "":
@@ -112,7 +113,7 @@ func (in *input) newAgent(cmd *cobra.Command, instance *string, cloud bool) *age
 	if cloud && !cmd.Flags().Changed("instance") {
 		*instance = cloudInstance
 	}
-	a := agent.New(*instance)
+	a := agent.New(*instance, in.services...)
 	a.Adopts = in.adopt
 	return a
 }

@@ -154,7 +154,7 @@ func (o *oneShot) run(cmd *cobra.Command, j job) error {
 
 func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.Intent, []engine.Result, error) {
 	if !o.dryRun {
-		lock, err := agent.Acquire(ctx, o.instance, func(holder agent.Holder) {
+		lock, err := a.Lock(ctx, func(holder agent.Holder) {
 			fmt.Fprintf(os.Stderr, "Waiting for %s, which holds the lock of instance %s.\n", holder, o.instance)
 		})
 		if err != nil {

@@ -11,8 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
-	"github.com/plumbline/plumbline/state/cluster"
-	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
 )
 
@@ -68,18 +67,15 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 	if o.Log, err = d.logging.open(cmd, settings); err != nil {
 		return err
 	}
-	if cloud {
-		source, err := d.openCloud(settings, false, o.Log)
+	if o.Sources = map[model.Service]agent.Source{}; !cloud {
+		d.fileSources(&o)
+	}
+	for _, service := range d.services {
+		closeSource, err := d.cloudSource(service, settings, &o)
 		if err != nil {
 			return err
 		}
-		defer source.Close()
-		if o.Source = source; source.ReportsStatus() {
-			o.Report = source.Report
-		}
-	} else {
-		o.Cluster = cluster.NewSource(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, d.instance, o.Log)
-		o.Source, o.Report = o.Cluster, o.Cluster.Report
+		defer closeSource() //nolint:gocritic // They all last as long as the daemon.
 	}
 
 	signal.Notify(reload, syscall.SIGHUP)

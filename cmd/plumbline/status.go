@@ -74,7 +74,7 @@ func statusText(status agent.Status) string {
 	var out strings.Builder
 	for _, instance := range slices.Sorted(maps.Keys(status.Daemons)) {
 		daemon := status.Daemons[instance]
-		fmt.Fprintf(&out, "daemon  pid %d, instance %s, %s\n\n", daemon.PID, instance, daemon.Source)
+		fmt.Fprintf(&out, "daemon  pid %d, instance %s, %s\n\n", daemon.PID, daemon.Instance, daemon.Source)
 	}
 	for _, instance := range slices.Sorted(maps.Keys(status.Clusters)) {
 		writeCluster(&out, instance, status.Clusters[instance])

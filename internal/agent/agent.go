@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/libreswan"
@@ -36,6 +37,7 @@ type Agent struct {
 	Adopts bool
 
 	instance   string
+	services   []model.Service
 	engine     *engine.Engine
 	switches   *ovsport.Switches
 	northbound *ovnrow.Northbound
@@ -43,13 +45,20 @@ type Agent struct {
 	ike        *ike.Driver
 }
 
-// New returns an agent. It has touched nothing yet.
-func New(instance string) *Agent {
+// New returns an agent for some services, or with none named for all. It leaves
+// the scopes of the others alone, and has touched nothing yet.
+func New(instance string, services ...model.Service) *Agent {
 	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{}, libreswan.Backend{})}
 	a.northbound = ovnrow.NewNorthbound(instance)
 	a.supervisor = process.NewSupervisor(a.ike.Daemons())
+	a.services = slices.DeleteFunc(model.Services(), func(s model.Service) bool { return len(services) > 0 && !slices.Contains(services, s) })
 	a.engine = engine.New(instance, a.kinds()...)
+	a.engine.Ignores = a.ignores
 	return a
+}
+
+func (a *Agent) ignores(scope string) bool {
+	return !slices.Contains(a.services, model.ServiceOf(scope))
 }
 
 // Close ends the agent's connections. What it has set up stays.

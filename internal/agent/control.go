@@ -30,20 +30,31 @@ type Order struct {
 	Host   string `json:"host,omitempty"`
 }
 
-func controlPath(instance string) string { return rundir.Instance(instance, "control") }
+// controlPath is the socket of the daemon that runs these services, by the first.
+func controlPath(instance string, services []model.Service) string {
+	if services[0] == model.VPNService {
+		return rundir.Instance(instance, "control")
+	}
+	return rundir.Instance(instance, "control-"+string(services[0]))
+}
 
 // Command has the instance's daemon carry out an order, and returns what it says:
 // a cluster.Outcome to move, drain and undrain, and a string to up, down, restart,
 // pause, resume and confirm.
 func Command[Answer any](ctx context.Context, instance, verb string, order Order) (answer Answer, err error) {
-	if daemonOf(instance) == nil {
-		return answer, fmt.Errorf("%s needs the daemon, and plumbline run is not running for instance %s", verb, instance)
+	err = fmt.Errorf("%s needs the daemon, and plumbline run is not running for instance %s", verb, instance)
+	for _, holder := range daemonsOf(instance) {
+		if order.Scope != "" && !slices.Contains(holder.Services, model.ServiceOf(order.Scope)) {
+			continue
+		}
+		if err = request(ctx, controlPath(instance, holder.Services), verb, order, &answer); err == nil {
+			break
+		}
 	}
-	err = request(ctx, instance, verb, order, &answer)
 	return answer, err
 }
 
-func request(ctx context.Context, instance, verb string, order Order, answer any) error {
+func request(ctx context.Context, socket, verb string, order Order, answer any) error {
 	body, err := json.Marshal(order)
 	if err != nil {
 		return err
@@ -53,7 +64,7 @@ func request(ctx context.Context, instance, verb string, order Order, answer any
 		return err
 	}
 	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", controlPath(instance))
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}}
 	response, err := transport.RoundTrip(req)
 	if err != nil {
@@ -109,11 +120,14 @@ func (d *daemon) resume(_ context.Context, o Order) (string, error) {
 }
 
 func (d *daemon) confirm(context.Context, Order) (string, error) {
-	hold := d.release(true)
-	if hold == nil {
+	var scopes []string
+	for _, f := range d.feeds {
+		scopes = append(scopes, d.release(f, true)...)
+	}
+	if len(scopes) == 0 {
 		return "", errors.New("no change is being held")
 	}
-	return fmt.Sprintf("Removing %d scopes: %s.", len(hold.Scopes), strings.Join(hold.Scopes, ", ")), nil
+	return fmt.Sprintf("Removing %d scopes: %s.", len(scopes), strings.Join(scopes, ", ")), nil
 }
 
 func (d *daemon) down(_ context.Context, o Order) (string, error) {
@@ -141,10 +155,11 @@ func (d *daemon) restart(ctx context.Context, o Order) (string, error) {
 func (d *daemon) setDown(o Order, down bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.intake.acting == nil {
+	acting := d.feeds.of(model.VPNService).acting
+	if acting == nil {
 		return errors.New("the daemon has no valid intent yet")
 	}
-	vpn, declared := vpnsByScope(*d.intake.acting)[o.Scope]
+	vpn, declared := vpnsByScope(*acting)[o.Scope]
 	i := slices.IndexFunc(vpn.Connections, func(c model.Connection) bool { return c.Name == o.Connection })
 	switch {
 	case !declared:

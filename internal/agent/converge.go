@@ -16,7 +16,7 @@ import (
 )
 
 // Converge makes one pass over every scope, orphans included. Unless it is a
-// dry run, the caller holds the [Lock]. An empty intent removes everything.
+// dry run, the caller holds the [Agent.Lock]. An empty intent removes everything.
 func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Options) ([]engine.Result, error) {
 	specs := a.specs(intent, true)
 	if err := a.checkOnly(ctx, specs, o.Only); err != nil {
@@ -39,7 +39,7 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 	}
 
 	results, err := a.engine.Converge(ctx, specs, o)
-	if o.DryRun && daemonOf(a.instance) != nil {
+	if o.DryRun && len(daemonsOf(a.instance)) > 0 {
 		a.keepWhatPersists(ctx, specs, o.Audit, results)
 	}
 	if err == nil && !o.DryRun && len(o.Only) == 0 {

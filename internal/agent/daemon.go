@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -19,9 +18,10 @@ import (
 
 // RunOptions says what a daemon keeps the host to, and how it can be watched.
 type RunOptions struct {
-	Source Source
-	Report Report // may be nil
-	// Cluster is the source again, if it may put the host in a cluster.
+	// Sources has one for each service to run.
+	Sources map[model.Service]Source
+	Report  Report // may be nil
+	// Cluster is the VPN service's source again, if it may put the host in a cluster.
 	Cluster *cluster.Source
 	Reload  <-chan os.Signal
 	Resync  time.Duration
@@ -43,15 +43,13 @@ type daemon struct {
 	journal *journal
 	metrics *metrics
 
-	mu         sync.Mutex
-	intake     intake
-	holdTimer  *time.Timer
-	wasReady   bool
-	staleSince time.Time // since when the source has been unusable; zero if it is not
-	downed     map[connectionID]bool
-	declared   map[string]declaration
-	vpns       map[string]model.VPN // by scope; replaced, never changed
-	revision   uint64
+	mu       sync.Mutex
+	feeds    feeds
+	wasReady bool
+	downed   map[connectionID]bool
+	declared map[string]declaration
+	vpns     map[string]model.VPN // by scope; replaced, never changed
+	revision uint64
 }
 
 type connectionID struct{ vpn, connection string }
@@ -65,7 +63,8 @@ type declaration struct {
 // Run keeps the host converged until ctx ends. It tears nothing down then, and
 // the next run adopts whatever is running.
 func (a *Agent) Run(ctx context.Context, o RunOptions) error {
-	lock, err := acquire(ctx, a.instance, daemonRange, func(holder Holder) { o.Log.Info("waiting for the lock", "holder", holder.String()) })
+	a.services = slices.DeleteFunc(a.services, func(s model.Service) bool { return o.Sources[s] == nil })
+	lock, err := a.acquire(ctx, daemonRange, func(holder Holder) { o.Log.Info("waiting for the lock", "holder", holder.String()) })
 	if err != nil {
 		return err
 	}
@@ -83,11 +82,11 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 	}
 	defer d.hints.stop()
 
-	d.log.Info("started", "version", o.Version, "instance", a.instance, "source", o.Source.String())
+	d.log.Info("started", "version", o.Version, "instance", a.instance, "source", d.feeds.String())
 	d.loop.Survey(ctx)
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return lock.guard(ctx) })
-	parts.Go(func() error { return o.Source.Watch(ctx, o.Reload, d.take) })
+	parts.Go(func() error { return d.watch(ctx) })
 	parts.Go(func() error { return servers.serve(ctx) })
 	parts.Go(func() error { return d.notifySystemd(ctx) })
 	parts.Go(func() error {
@@ -95,66 +94,22 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 		return nil
 	})
 	err = parts.Wait()
-	d.holdTimer.Stop()
 	d.log.Info("stopped; what was running still is")
 	return err
 }
 
 func newDaemon(a *Agent, o RunOptions) *daemon {
-	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}, staleSince: time.Now()}
+	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}}
 	d.loop = a.engine.NewLoop(o.Resync, d.report)
 	d.metrics = newMetrics(d)
-	d.holdTimer = time.AfterFunc(holdFor, func() { d.release(false) })
-	d.holdTimer.Stop()
+	d.feeds = d.newFeeds()
 	return d
-}
-
-// take is given each reading of the source.
-func (d *daemon) take(r model.Reading) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.journal.source(r, d.intake.latest)
-	if r.Err == nil {
-		d.staleSince = time.Time{}
-	} else if d.staleSince.IsZero() {
-		d.staleSince = time.Now()
-	}
-	d.intake.latest = r
-	d.reconsider()
-}
-
-// release lets a held change through, when asked to or when its time is up.
-func (d *daemon) release(asked bool) *Hold {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	hold := d.intake.hold
-	if hold == nil || !asked && time.Now().Before(hold.Until) {
-		return nil
-	}
-	d.log.Warn("the held change goes ahead", "removes", len(hold.Scopes), "confirmed", asked)
-	d.intake.release()
-	d.reconsider()
-	return hold
-}
-
-func (d *daemon) reconsider() {
-	before := d.intake.hold
-	d.intake.consider(slices.Sorted(maps.Keys(d.loop.Standings())), time.Now())
-	if hold := d.intake.hold; hold != nil && hold != before {
-		d.log.Error(hold.message(), "scopes", hold.Scopes)
-		d.holdTimer.Reset(time.Until(hold.Until))
-	}
-	d.declare()
 }
 
 // declare gives the loop the acting intent. Only the scopes whose intent has
 // changed get a new revision, and with it a pass.
 func (d *daemon) declare() {
-	if d.intake.acting == nil {
-		d.loop.Declare(nil, false, d.intake.latest.Moved...)
-		return
-	}
-	intent := d.withDowned(*d.intake.acting)
+	intent := d.withDowned(d.feeds.acting())
 	d.vpns = vpnsByScope(intent)
 	intents := map[string]any{model.HostScope: intent.Bridges}
 	for _, ns := range intent.Namespaces {
@@ -175,7 +130,7 @@ func (d *daemon) declare() {
 	for id := range d.downed {
 		ordered[model.VPNScope(id.vpn)] = true
 	}
-	specs, declared := d.specs(intent, d.intake.collect), map[string]declaration{}
+	specs, declared := d.specs(intent, d.feeds.of(model.VPNService).collect), map[string]declaration{}
 	for i, spec := range specs {
 		now := d.declared[spec.Name]
 		if !reflect.DeepEqual(now.intent, intents[spec.Name]) {
@@ -183,15 +138,18 @@ func (d *daemon) declare() {
 			now.revision = d.revision
 		}
 		now.intent = intents[spec.Name]
-		declared[spec.Name], specs[i].Revision, specs[i].Provisional = now, now.revision, !d.intake.vouched && !ordered[spec.Name]
+		declared[spec.Name], specs[i].Revision, specs[i].Provisional = now, now.revision, !d.feeds.of(model.ServiceOf(spec.Name)).vouched && !ordered[spec.Name]
 	}
 	d.declared = declared
 	d.hints.index(intent)
-	d.loop.Declare(specs, d.intake.collect, d.intake.latest.Moved...)
-	if d.intake.collect {
-		standings := d.loop.Standings()
-		_ = d.dropNotes(func(scope string) bool { return standings[scope].Phase == "" }) // They are advisory.
+	collecting := map[model.Service]bool{}
+	for _, f := range d.feeds {
+		collecting[f.service] = f.collect
 	}
+	collect := func(scope string) bool { return collecting[model.ServiceOf(scope)] }
+	d.loop.Declare(specs, collect, d.feeds.moved()...)
+	standings := d.loop.Standings()
+	_ = d.dropNotes(func(scope string) bool { return collect(scope) && standings[scope].Phase == "" }) // They are advisory.
 }
 
 // withDowned disables the connections that an operator has taken down, and

@@ -101,7 +101,7 @@ func convergeAs(t *testing.T, a *Agent, around interceptor, intent model.Intent,
 	}
 	a.engine = engine.New(a.instance, kinds...)
 
-	lock, err := Acquire(t.Context(), a.instance, func(Holder) {})
+	lock, err := a.Lock(t.Context(), func(Holder) {})
 	if err != nil {
 		t.Fatal(err)
 	}

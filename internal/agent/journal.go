@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/state/model"
 )
 
 // journal writes the daemon's log. It tells what changes, once, so that a host
 // on which nothing happens is silent.
 type journal struct {
-	log *slog.Logger
+	log              *slog.Logger
+	faults, warnings []string // of the sources, as last told
 
 	mu   sync.Mutex
 	told map[string]troubles // by scope
@@ -28,20 +28,24 @@ type troubles struct {
 
 func newJournal(log *slog.Logger) *journal { return &journal{log: log, told: map[string]troubles{}} }
 
-func (j *journal) source(now, before model.Reading) {
-	switch {
-	case now.Err != nil && (before.Err == nil || before.Err.Error() != now.Err.Error()):
-		for _, fault := range strings.Split(now.Err.Error(), "\n") {
-			j.log.Error("the source is unusable: its last good state is kept, and nothing is removed", "error", fault)
+// sources is given all that the sources now complain of, one call at a time.
+func (j *journal) sources(faults, warnings []string) {
+	for _, fault := range faults {
+		if !slices.Contains(j.faults, fault) {
+			for line := range strings.SplitSeq(fault, "\n") {
+				j.log.Error("the source is unusable: its last good state is kept, and nothing is removed", "error", line)
+			}
 		}
-	case now.Err == nil && before.Err != nil:
+	}
+	if len(faults) == 0 && len(j.faults) > 0 {
 		j.log.Info("the source is usable again")
 	}
-	for _, warning := range now.Warnings {
-		if !slices.Contains(before.Warnings, warning) {
+	for i, warning := range warnings {
+		if !slices.Contains(j.warnings, warning) && !slices.Contains(warnings[:i], warning) {
 			j.log.Warn("the source needs attention", "warning", warning)
 		}
 	}
+	j.faults, j.warnings = faults, warnings
 }
 
 // pass reports whether the scope has other problems than before.

@@ -17,20 +17,22 @@ import (
 	"github.com/plumbline/plumbline/internal/rundir"
 
 	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/model"
 )
 
-// Lock admits one writer for an instance. It is a POSIX record lock, because
-// the kernel then names its holder, and no child inherits it.
+// Lock admits one writer for each service of an instance. It is a POSIX record
+// lock, because the kernel then names its holder, and no child inherits it.
 type Lock struct {
 	instance string
 	file     *os.File
 }
 
-// Holder is the process that has an instance's lock.
+// Holder is the process that has the lock of some of an instance's services.
 type Holder struct {
-	PID     int
-	Command string
-	Daemon  bool // it will not let go
+	PID      int
+	Command  string
+	Daemon   bool // it will not let go
+	Services []model.Service
 }
 
 // A daemon locks one byte more, which tells the others not to wait for it.
@@ -38,6 +40,12 @@ const (
 	oneShotRange = 1
 	daemonRange  = 2
 )
+
+// rangeOf leaves a gap after each service's bytes, or the kernel would join them.
+func rangeOf(service model.Service, length int64) *unix.Flock_t {
+	start := int64(slices.Index(model.Services(), service)) * (daemonRange + 1)
+	return &unix.Flock_t{Type: unix.F_WRLCK, Whence: io.SeekStart, Start: start, Len: length}
+}
 
 func (h Holder) String() string {
 	if h.Command == "" {
@@ -48,22 +56,22 @@ func (h Holder) String() string {
 
 func lockPath(instance string) string { return rundir.Instance(instance, "lock") }
 
-// Acquire waits for an instance's lock, and tells waiting once for whom. It
-// fails if a daemon has it.
-func Acquire(ctx context.Context, instance string, waiting func(Holder)) (*Lock, error) {
-	return acquire(ctx, instance, oneShotRange, waiting)
+// Lock waits for the lock of the agent's services, and tells waiting once for
+// whom. It fails if a daemon has that of any.
+func (a *Agent) Lock(ctx context.Context, waiting func(Holder)) (*Lock, error) {
+	return a.acquire(ctx, oneShotRange, waiting)
 }
 
-func acquire(ctx context.Context, instance string, length int64, waiting func(Holder)) (*Lock, error) {
+func (a *Agent) acquire(ctx context.Context, length int64, waiting func(Holder)) (*Lock, error) {
 	for told := false; ; {
-		lock, holder, err := tryLock(instance, length)
+		lock, holder, err := tryLock(a.instance, a.services, length)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("lock instance %s: %w", instance, err)
+			return nil, fmt.Errorf("lock instance %s: %w", a.instance, err)
 		case lock != nil:
 			return lock, nil
 		case holder != nil && holder.Daemon:
-			return nil, fmt.Errorf("%s holds the lock of instance %s for as long as it runs: change its input, or stop it first", holder, instance)
+			return nil, fmt.Errorf("%s holds the lock of instance %s for as long as it runs: change its input, or stop it first", holder, a.instance)
 		}
 		if holder != nil && !told {
 			waiting(*holder)
@@ -76,7 +84,7 @@ func acquire(ctx context.Context, instance string, length int64, waiting func(Ho
 }
 
 // tryLock returns neither a lock nor a holder if the lock changed hands meanwhile.
-func tryLock(instance string, length int64) (lock *Lock, holder *Holder, err error) {
+func tryLock(instance string, services []model.Service, length int64) (lock *Lock, holder *Holder, err error) {
 	var file *os.File
 	if err := rundir.InDir(rundir.Instance(instance), func() error {
 		file, err = os.OpenFile(lockPath(instance), os.O_RDWR|os.O_CREATE, 0o600)
@@ -90,12 +98,14 @@ func tryLock(instance string, length int64) (lock *Lock, holder *Holder, err err
 		}
 	}()
 
-	err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Whence: io.SeekStart, Len: length})
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-		holder, err = holderOf(file)
-		return nil, holder, err
-	} else if err != nil {
-		return nil, nil, err
+	for _, service := range services {
+		err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, rangeOf(service, length))
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+			holder, err = holderOf(file, service)
+			return nil, holder, err
+		} else if err != nil {
+			return nil, nil, err
+		}
 	}
 	// The last holder removes the file when the instance has nothing left.
 	if !stillNamed(file) {
@@ -103,7 +113,7 @@ func tryLock(instance string, length int64) (lock *Lock, holder *Holder, err err
 	}
 	halfWritten, _ := filepath.Glob(filepath.Join(rundir.Scratch(instance), "*"))
 	for _, path := range halfWritten {
-		_ = os.Remove(path) // Only space is at stake.
+		_ = os.Remove(path) // Another service's writer starts over.
 	}
 	return &Lock{instance, file}, nil, nil
 }
@@ -125,12 +135,12 @@ func (l *Lock) guard(ctx context.Context) error {
 	return nil
 }
 
-func holderOf(file *os.File) (*Holder, error) {
-	probe := unix.Flock_t{Type: unix.F_WRLCK, Whence: io.SeekStart, Len: 1}
-	if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, &probe); err != nil || probe.Type == unix.F_UNLCK {
+func holderOf(file *os.File, service model.Service) (*Holder, error) {
+	probe := rangeOf(service, oneShotRange)
+	if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, probe); err != nil || probe.Type == unix.F_UNLCK {
 		return nil, err
 	}
-	holder := &Holder{PID: int(probe.Pid), Daemon: probe.Len == daemonRange}
+	holder := &Holder{PID: int(probe.Pid), Daemon: probe.Len == daemonRange, Services: []model.Service{service}}
 	if proc, err := procfs.NewProc(holder.PID); err == nil {
 		words, _ := proc.CmdLine()
 		holder.Command = strings.Join(words, " ")
@@ -138,18 +148,26 @@ func holderOf(file *os.File) (*Holder, error) {
 	return holder, nil
 }
 
-// daemonOf returns the instance's daemon, if one runs. The holder itself must
-// not call it: closing any descriptor of the file would drop its lock.
-func daemonOf(instance string) *Holder {
+// daemonsOf returns the instance's daemons. A holder itself must not call it:
+// closing any descriptor of the file would drop its lock.
+func daemonsOf(instance string) (daemons []Holder) {
 	file, err := os.Open(lockPath(instance))
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	if holder, _ := holderOf(file); holder != nil && holder.Daemon {
-		return holder
+	for _, service := range model.Services() {
+		holder, _ := holderOf(file, service)
+		if holder == nil || !holder.Daemon {
+			continue
+		}
+		if i := slices.IndexFunc(daemons, func(h Holder) bool { return h.PID == holder.PID }); i >= 0 {
+			daemons[i].Services = append(daemons[i].Services, service)
+		} else {
+			daemons = append(daemons, *holder)
+		}
 	}
-	return nil
+	return daemons
 }
 
 // Release gives the lock up. An instance that owns nothing leaves no trace.
@@ -157,8 +175,9 @@ func (l *Lock) Release() {
 	for _, dir := range []string{"scopes", "notes"} {
 		_ = unix.Rmdir(rundir.Instance(l.instance, dir)) // if a crash left it empty
 	}
+	alone := unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK, Whence: io.SeekStart}) == nil // the whole file
 	names, err := rundir.List(rundir.Instance(l.instance))
-	if err == nil && stillNamed(l.file) && !slices.Contains(names, "scopes") && !slices.Contains(names, "notes") {
+	if alone && err == nil && stillNamed(l.file) && !slices.Contains(names, "scopes") && !slices.Contains(names, "notes") {
 		_ = os.RemoveAll(rundir.Scratch(l.instance))
 		_ = rundir.Remove(lockPath(l.instance))
 	}

@@ -61,7 +61,7 @@ func (a *Agent) notedScopes() ([]string, error) {
 func (a *Agent) dropNotes(obsolete func(scope string) bool) error {
 	scopes, err := a.notedScopes()
 	for _, scope := range scopes {
-		if err == nil && obsolete(scope) {
+		if err == nil && !a.ignores(scope) && obsolete(scope) {
 			err = rundir.Remove(a.notePath(scope))
 		}
 	}

@@ -108,7 +108,7 @@ func (h *history) start() {
 	ended := make(chan error)
 	go func() {
 		a := New(DefaultInstance)
-		err := a.Run(ctx, RunOptions{Source: file.Source{Path: h.path}, Resync: 2 * time.Second, Log: slog.New(slog.NewTextHandler(h.Output(), nil)), loseHint: h.deaf.Load})
+		err := a.Run(ctx, RunOptions{Sources: map[model.Service]Source{model.VPNService: file.Source{Path: h.path}}, Resync: 2 * time.Second, Log: slog.New(slog.NewTextHandler(h.Output(), nil)), loseHint: h.deaf.Load})
 		a.Close()
 		ended <- err
 	}()
@@ -131,13 +131,13 @@ func (h *history) intent() model.Intent {
 
 // reconcile does what the command does.
 func (h *history) reconcile(intent model.Intent) {
-	lock, err := Acquire(h.Context(), DefaultInstance, nil)
+	a := New(DefaultInstance)
+	defer a.Close()
+	lock, err := a.Lock(h.Context(), nil)
 	if err != nil {
 		h.Fatal(err)
 	}
 	defer lock.Release()
-	a := New(DefaultInstance)
-	defer a.Close()
 	results, err := a.Converge(h.Context(), intent, engine.Options{})
 	a.Await(h.Context(), results, time.Minute)
 	if plan := engine.PlanOf(results); err != nil || len(plan.Problems) > 0 {

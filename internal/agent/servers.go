@@ -27,7 +27,7 @@ func (d *daemon) listen() (servers, error) {
 
 	// The lock is ours, so any socket there is a dead daemon's. Only root can
 	// enter its directory.
-	path := controlPath(d.instance)
+	path := controlPath(d.instance, d.services)
 	err := os.RemoveAll(path)
 	if err == nil {
 		err = add("unix", path, d.controlHandler())

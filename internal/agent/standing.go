@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 
 // DaemonStatus is what only a running daemon knows.
 type DaemonStatus struct {
-	PID    int    `json:"pid"`
-	Source string `json:"source,omitempty"`
+	PID      int             `json:"pid"`
+	Instance string          `json:"instance"`
+	Services []model.Service `json:"services"`
+	Source   string          `json:"source,omitempty"`
 	// SourceError is why the source is not being followed in full, and since when.
 	SourceError string    `json:"source_error,omitempty"`
 	StaleSince  time.Time `json:"stale_since,omitzero"`
@@ -32,12 +35,24 @@ func (h Hold) message() string {
 		len(h.Scopes), h.Until.Format(time.TimeOnly))
 }
 
+// joined lasts until the earlier of two holds ends. Either may be nil.
+func (h *Hold) joined(other *Hold) *Hold {
+	if h == nil || other == nil {
+		return cmp.Or(h, other)
+	}
+	return &Hold{Scopes: slices.Concat(h.Scopes, other.Scopes), Until: slices.MinFunc([]time.Time{h.Until, other.Until}, time.Time.Compare)}
+}
+
 func (d *daemon) status() DaemonStatus {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s := DaemonStatus{Source: d.options.Source.String(), StaleSince: d.staleSince, Held: d.intake.hold, Scopes: d.loop.Standings()}
-	if err := d.intake.latest.Err; err != nil {
-		s.SourceError = err.Error()
+	faults, _ := d.feeds.complaints()
+	s := DaemonStatus{Source: d.feeds.String(), SourceError: strings.Join(faults, "\n"), Scopes: d.loop.Standings()}
+	for _, f := range d.feeds {
+		if s.StaleSince.IsZero() || !f.staleSince.IsZero() && f.staleSince.Before(s.StaleSince) {
+			s.StaleSince = f.staleSince
+		}
+		s.Held = s.Held.joined(f.hold)
 	}
 	if err := d.loop.SurveyError(); err != nil {
 		s.SurveyError = err.Error()
@@ -57,7 +72,7 @@ func (d *daemon) ready() error {
 	pending := func(s engine.Standing) bool { return s.Phase == engine.Pending }
 	switch {
 	case d.wasReady:
-	case d.intake.acting == nil:
+	case slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.acting == nil }):
 		return errors.New("no valid intent has been read")
 	case slices.ContainsFunc(slices.Collect(maps.Values(d.loop.Standings())), pending):
 		return errors.New("not every scope has had its first pass")
@@ -66,22 +81,21 @@ func (d *daemon) ready() error {
 	return nil
 }
 
-// addDaemonStatus asks the instance's daemon, if it has one, and does not wait long.
-func addDaemonStatus(ctx context.Context, instance string, status *Status) {
-	holder := daemonOf(instance)
-	if holder == nil {
-		return
-	}
+// addDaemonStatus asks one of the instance's daemons, and does not wait long.
+func addDaemonStatus(ctx context.Context, instance string, holder Holder, status *Status) {
 	problem := func(t engine.ProblemType, scope, message string) {
 		status.Problems = append(status.Problems, engine.Problem{Type: t, Scope: scope, Message: message})
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	var s DaemonStatus
-	if err := request(ctx, instance, "status", Order{}, &s); err != nil {
+	if err := request(ctx, controlPath(instance, holder.Services), "status", Order{}, &s); err != nil {
 		problem(engine.Unknown, model.HostScope, fmt.Sprintf("the daemon, %s, does not answer", holder))
 	}
-	s.PID = holder.PID
+	s.PID, s.Instance, s.Services = holder.PID, instance, holder.Services
+	if _, taken := status.Daemons[instance]; taken {
+		instance += "/" + string(holder.Services[0])
+	}
 	status.Daemons[instance] = s
 
 	for fault := range strings.Lines(s.SourceError) {

@@ -22,7 +22,8 @@ import (
 type Status struct {
 	VPNs       map[string]model.VPNStatus `json:"vpns"`
 	Namespaces map[string]NamespaceStatus `json:"namespaces"`
-	// Daemons has an entry for each instance that one is running for.
+	// Daemons has an entry for each instance that one is running for. A further
+	// one, for other services, appears as INSTANCE/SERVICE.
 	Daemons map[string]DaemonStatus `json:"daemons"`
 	// Clusters has an entry for each instance that shares VPNs with other hosts.
 	Clusters map[string]model.ClusterStatus `json:"clusters,omitempty"`
@@ -83,7 +84,9 @@ func SoleInstance() string {
 func StatusOf(ctx context.Context, instances []string) (Status, error) {
 	status := newStatus()
 	for _, instance := range instances {
-		addDaemonStatus(ctx, instance, &status)
+		for _, holder := range daemonsOf(instance) {
+			addDaemonStatus(ctx, instance, holder, &status)
+		}
 		addClusterStatus(ctx, instance, &status)
 		a := New(instance)
 		err := a.addStatus(ctx, &status)

@@ -1,0 +1,42 @@
+package model
+
+import "strings"
+
+// Service is a part of an instance with a source and a lock of its own. One
+// process may run several, or several processes one each.
+type Service string
+
+// The services.
+const (
+	// VPNService also has all that a file declares beside metadata.
+	VPNService      Service = "vpn"
+	MetadataService Service = "metadata"
+	// MetadataControllerService has no scope: it writes to OVN and Neutron alone.
+	MetadataControllerService Service = "metadata-controller"
+)
+
+// Services lists them all. The order is that of their bytes in an instance's lock.
+func Services() []Service { return []Service{VPNService, MetadataService, MetadataControllerService} }
+
+// MetadataProxyScope owns the proxy that all networks share.
+const MetadataProxyScope = "proxy/metadata"
+
+// MetadataScope names the scope that serves metadata on a network.
+func MetadataScope(network string) string { return "metadata/" + network }
+
+// ServiceOf returns the service that a scope belongs to.
+func ServiceOf(scope string) Service {
+	if scope == MetadataProxyScope || strings.HasPrefix(scope, MetadataScope("")) {
+		return MetadataService
+	}
+	return VPNService
+}
+
+// With returns the intent with a service's part of another added. The VPN
+// service's part is all that no other has, and so must come first.
+func (i Intent) With(service Service, other Intent) Intent {
+	if service == VPNService {
+		return other
+	}
+	return i
+}
