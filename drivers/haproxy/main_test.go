@@ -1,0 +1,16 @@
+package haproxy_test
+
+import (
+	"testing"
+
+	"github.com/plumbline/plumbline/internal/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
