@@ -69,10 +69,12 @@ func (p *progress) clear() {
 	}
 }
 
-func paintState(state model.State) string {
+func paintState[State ~string](state State) string {
 	if !wantsColour(os.Stdout) {
 		return string(state)
 	}
-	colour := map[model.State]int{model.Active: 32, model.Down: 33, model.Error: 31}[state]
+	colour := map[State]int{
+		State(model.Active): 32, State(model.OperatingOnline): 32, State(model.Down): 33, State(model.OperatingDegraded): 33, State(model.Error): 31,
+	}[state]
 	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", colour, state)
 }

@@ -74,8 +74,8 @@ input no longer names is removed.`,
 	}
 	o.addCloudFlags(cmd)
 	o.addRunFlags(cmd, inputOwnerUsage)
-	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection to work")
-	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, router/NAME or namespace/NAME (repeatable)")
+	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection and load balancer to work")
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME or namespace/NAME (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
 	return cmd
 }
@@ -127,7 +127,7 @@ func (o *oneShot) run(cmd *cobra.Command, j job) error {
 	defer a.Close()
 	intent, results, err := o.converge(cmd.Context(), a, j)
 	if err == nil && o.wait > 0 {
-		o.progress.show("waiting up to %s for the connections", &o.wait)
+		o.progress.show("waiting up to %s for all to work", &o.wait)
 		a.Await(cmd.Context(), results, time.Duration(o.wait))
 	}
 	if o.progress.clear(); err != nil {

@@ -33,7 +33,7 @@ func statusCommand() *cobra.Command {
 				err = printStatus(status, format)
 			}
 			// An instance that is asked for by name is expected to run something.
-			absent := instance != "" && len(status.VPNs)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
+			absent := instance != "" && len(status.VPNs)+len(status.LoadBalancers)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
 			if err == nil && check && (absent || !status.Well()) {
 				return exitDiffers
 			}
@@ -82,6 +82,9 @@ func statusText(status agent.Status) string {
 	for _, name := range slices.Sorted(maps.Keys(status.VPNs)) {
 		writeVPN(&out, name, status.VPNs[name])
 	}
+	for _, id := range slices.Sorted(maps.Keys(status.LoadBalancers)) {
+		writeLoadBalancer(&out, id, status.LoadBalancers[id])
+	}
 	for _, name := range slices.Sorted(maps.Keys(status.Namespaces)) {
 		ns := status.Namespaces[name]
 		details := []string{ownedBy(ns.Instance)}
@@ -114,7 +117,7 @@ func ownedBy(instance string) string {
 	return "instance " + instance
 }
 
-func writeHeading(out *strings.Builder, title string, state model.State, reason string, details []string) {
+func writeHeading[State ~string](out *strings.Builder, title string, state State, reason string, details []string) {
 	line := fmt.Sprintf("%s  %s  %s", title, paintState(state), strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), ", "))
 	fmt.Fprintln(out, strings.TrimRight(line, " "))
 	if reason != "" {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,8 +31,11 @@ func validateCommand() *cobra.Command {
 			for _, vpn := range intent.VPNs {
 				connections += len(vpn.Connections)
 			}
-			_, err = fmt.Printf("Valid: %s, %s, %s, %s.\n", count(len(intent.Bridges), "bridge"),
-				count(len(intent.Namespaces), "namespace"), count(len(intent.VPNs), "VPN"), count(connections, "connection"))
+			parts := []string{count(len(intent.Bridges), "bridge"), count(len(intent.Namespaces), "namespace"), count(len(intent.VPNs), "VPN"), count(connections, "connection")}
+			if len(intent.LoadBalancers) > 0 {
+				parts = append(parts, count(len(intent.LoadBalancers), "load balancer"))
+			}
+			_, err = fmt.Printf("Valid: %s.\n", strings.Join(parts, ", "))
 			return err
 		},
 	}

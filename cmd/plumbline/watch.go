@@ -10,6 +10,7 @@ import (
 	"github.com/plumbline/plumbline/internal/agent"
 
 	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 // watchStatus prints until it is interrupted. It rests for longer than a
@@ -42,6 +43,9 @@ func gist(status agent.Status) string {
 		for connection, c := range vpn.Connections {
 			states[name+" "+connection] = fmt.Sprint(c.Status, c.Reason)
 		}
+	}
+	for id, lb := range status.LoadBalancers {
+		states[model.LoadBalancerScope(id)] = gistOfLoadBalancer(lb)
 	}
 	for instance, cluster := range status.Clusters {
 		for chassis, host := range cluster.Hosts {

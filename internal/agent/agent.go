@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/network"
@@ -43,6 +44,7 @@ type Agent struct {
 	northbound *ovnrow.Northbound
 	supervisor *process.Supervisor
 	ike        *ike.Driver
+	balancers  *balancer.Driver
 }
 
 // New returns an agent for some services, or with none named for all. It leaves
@@ -52,6 +54,7 @@ func New(instance string, services ...model.Service) *Agent {
 	a.northbound = ovnrow.NewNorthbound(instance)
 	a.supervisor = process.NewSupervisor(a.ike.Daemons())
 	a.services = slices.DeleteFunc(model.Services(), func(s model.Service) bool { return len(services) > 0 && !slices.Contains(services, s) })
+	a.balancers = balancer.New()
 	a.engine = engine.New(instance, a.kinds()...)
 	a.engine.Ignores = a.ignores
 	return a
@@ -107,6 +110,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.ike.Compile(ctx, host, vpn) },
 		})
 	}
+	specs = append(specs, a.balancerSpecs(host, intent)...)
 	for scope, why := range intent.Unknown {
 		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
 	}

@@ -29,9 +29,9 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 	}
 	var failures *multierror.Error
 	if progress := o.Progress; !o.DryRun {
-		vpns := vpnsByScope(intent)
+		vpns, balancers := vpnsByScope(intent), balancersByScope(intent)
 		o.Progress = func(r engine.Result, done, total int) {
-			failures = multierror.Append(failures, a.leaveNote(r, vpns))
+			failures = multierror.Append(failures, a.leaveNote(r, vpns, balancers))
 			if progress != nil {
 				progress(r, done, total)
 			}
@@ -86,7 +86,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 	}
 	for _, name := range only {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, router/NAME and namespace/NAME", name)
+			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME and namespace/NAME", name)
 		}
 	}
 	return nil

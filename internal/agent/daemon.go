@@ -48,7 +48,8 @@ type daemon struct {
 	wasReady bool
 	downed   map[connectionID]bool
 	declared map[string]declaration
-	vpns     map[string]model.VPN // by scope; replaced, never changed
+	vpns     map[string]model.VPN          // by scope; replaced, never changed
+	lbs      map[string]model.LoadBalancer // likewise
 	revision uint64
 }
 
@@ -110,7 +111,7 @@ func newDaemon(a *Agent, o RunOptions) *daemon {
 // changed get a new revision, and with it a pass.
 func (d *daemon) declare() {
 	intent := d.withDowned(d.feeds.acting())
-	d.vpns = vpnsByScope(intent)
+	d.vpns, d.lbs = vpnsByScope(intent), balancersByScope(intent)
 	intents := map[string]any{model.HostScope: intent.Bridges}
 	for _, ns := range intent.Namespaces {
 		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS, intent.OVSTLS}
@@ -121,6 +122,9 @@ func (d *daemon) declare() {
 	for scope, vpn := range d.vpns {
 		intents[scope] = []any{vpn, intent.OVS, intent.OVSTLS}
 		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger, intent.Duty.Disputed}
+	}
+	for scope, lb := range d.lbs {
+		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster}
 	}
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
@@ -176,13 +180,13 @@ func (d *daemon) withDowned(intent model.Intent) model.Intent {
 // report is given the outcome of each pass.
 func (d *daemon) report(r engine.Report) {
 	d.mu.Lock()
-	vpns, current := d.vpns, d.declared[r.Scope].revision == r.Revision
+	vpns, lbs, current := d.vpns, d.lbs, d.declared[r.Scope].revision == r.Revision
 	d.mu.Unlock()
 
 	d.hints.follow(r.Result)
 	changed := d.journal.pass(r)
 	d.metrics.pass(r)
-	if err := d.leaveNote(r.Result, vpns); err != nil {
+	if err := d.leaveNote(r.Result, vpns, lbs); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
 	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil && (d.options.Cluster == nil || vpn.Router != "") {

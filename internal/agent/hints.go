@@ -8,6 +8,7 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/netwatch"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/ovnrow"
@@ -94,6 +95,13 @@ func (h *hints) index(intent model.Intent) {
 		if vpn.Router != "" {
 			u.ofOVN = append(u.ofOVN, model.RouterScope(vpn.Router))
 		}
+	}
+	for _, lb := range intent.LoadBalancers {
+		var ports []model.Port
+		for _, amphora := range lb.Amphorae {
+			ports = append(ports, amphora.Ports()...)
+		}
+		add(scopeOfBalancer(lb), lists.Map(lb.Amphorae, model.Amphora.Netns), ports...)
 	}
 	for name := range h.users.Swap(u).ofNamespace {
 		if u.ofNamespace[name] == nil {

@@ -122,6 +122,8 @@ func (in *intake) withHeld(next model.Intent) *model.Intent {
 	if in.acting != nil {
 		held := slices.DeleteFunc(slices.Clone(in.acting.VPNs), func(vpn model.VPN) bool { return !slices.Contains(in.hold.Scopes, model.VPNScope(vpn.Name)) })
 		next.VPNs = slices.Concat(next.VPNs, held)
+		kept := slices.DeleteFunc(slices.Clone(in.acting.LoadBalancers), func(lb model.LoadBalancer) bool { return !slices.Contains(in.hold.Scopes, scopeOfBalancer(lb)) })
+		next.LoadBalancers = slices.Concat(next.LoadBalancers, kept)
 	}
 	return &next
 }
@@ -142,6 +144,7 @@ func (in *intake) withLastGood(next model.Intent) *model.Intent {
 	}
 	next.Namespaces = merge(last.Namespaces, next.Namespaces, takes, func(ns model.Namespace) string { return model.NamespaceScope(ns.Name) })
 	next.VPNs = merge(last.VPNs, next.VPNs, takes, func(vpn model.VPN) string { return model.VPNScope(vpn.Name) })
+	next.LoadBalancers = merge(last.LoadBalancers, next.LoadBalancers, takes, scopeOfBalancer)
 	return &next
 }
 
@@ -221,6 +224,14 @@ func partsOf(intent model.Intent) map[string][]string {
 			}
 			add(scope, "connection", conn.Name)
 		}
+	}
+	for _, lb := range intent.LoadBalancers {
+		scope := scopeOfBalancer(lb)
+		add(scope, "scope", scope)
+		for _, amphora := range lb.Amphorae {
+			addWiring(scope, amphora.MemberPorts, amphora.Routes)
+		}
+		partsOfBalancer(lb, func(kind string, name any) { add(scope, kind, name) })
 	}
 	return parts
 }

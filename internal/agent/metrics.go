@@ -18,7 +18,7 @@ import (
 )
 
 // metrics counts passes as they end, and reads all else when it is scraped.
-// Only health is labelled by VPN or connection.
+// Only health is labelled by what a scope serves.
 type metrics struct {
 	daemon   *daemon
 	passes   *prometheus.CounterVec
@@ -143,6 +143,9 @@ func (m *metrics) collectHealth(out samples, daemon DaemonStatus) {
 	health := newStatus()
 	m.daemon.addHealth(context.Background(), &health, slices.Collect(maps.Keys(daemon.Scopes)))
 
+	for name, lb := range health.LoadBalancers {
+		out.addBalancer(name, lb)
+	}
 	traffic := map[connectionID]*odometer{}
 	for name, vpn := range health.VPNs {
 		out.add("plumbline_vpn_up", "Whether the gateway is as declared and its IKE daemon answers.", number(vpn.Status == model.Active), "vpn", name)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
@@ -16,8 +17,9 @@ import (
 // read. It is advisory: it holds no secret, no write depends on it, and losing
 // it loses only detail.
 type note struct {
-	VPN      ike.Outline      `json:"vpn,omitzero"`
-	Problems []engine.Problem `json:"problems,omitempty"`
+	VPN          ike.Outline        `json:"vpn,omitzero"`
+	LoadBalancer model.LoadBalancer `json:"loadbalancer,omitzero"`
+	Problems     []engine.Problem   `json:"problems,omitempty"`
 }
 
 func (a *Agent) notePath(scope string) string {
@@ -25,13 +27,13 @@ func (a *Agent) notePath(scope string) string {
 }
 
 // leaveNote writes only what differs, so that an idle pass writes nothing.
-func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN) error {
+func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN, balancers map[string]model.LoadBalancer) error {
 	path := a.notePath(r.Scope)
 	// Status has nothing to say of a router's rows but their problems.
 	if len(r.Problems) == 0 && (r.Orphan || strings.HasPrefix(r.Scope, model.RouterScope(""))) {
 		return rundir.Remove(path)
 	}
-	n := note{Problems: r.Problems}
+	n := note{LoadBalancer: balancer.Outline(balancers[r.Scope]), Problems: r.Problems}
 	if vpn, isVPN := vpns[r.Scope]; isVPN {
 		n.VPN, n.Problems = ike.OutlineOf(vpn, r.Problems)
 	}

@@ -40,20 +40,20 @@ func Settle(ctx context.Context, results []engine.Result) {
 	})
 }
 
-// Await tends the VPNs of a run until each enabled connection works, and adds
-// a problem for each that does not within the timeout.
+// Await tends the scopes of a run until each enabled connection and load balancer
+// works, and adds a problem for each that does not within the timeout.
 func (a *Agent) Await(ctx context.Context, results []engine.Result, timeout time.Duration) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	each(results, func(_ int, r *engine.Result) {
-		if r.Orphan || !strings.HasPrefix(r.Scope, model.VPNScope("")) {
+		if r.Orphan {
 			return
 		}
 		for began := time.Now(); ; {
 			// Looking often at first, so that the wait adds little to a quick start.
 			pause := min(max(time.Since(began)/8, 10*time.Millisecond), 250*time.Millisecond)
 			r.Tend(ctx)
-			pending := pendingConnections(a.vpnStatus(ctx, r.Scope), len(r.Problems) > 0)
+			pending := a.pending(ctx, r)
 			if len(pending) == 0 {
 				return
 			} else if wait.For(limited, pause) {
@@ -66,6 +66,17 @@ func (a *Agent) Await(ctx context.Context, results []engine.Result, timeout time
 			return
 		}
 	})
+}
+
+// pending says what of a scope does not work yet.
+func (a *Agent) pending(ctx context.Context, r *engine.Result) []string {
+	switch troubled := len(r.Problems) > 0; {
+	case strings.HasPrefix(r.Scope, model.VPNScope("")):
+		return pendingConnections(a.vpnStatus(ctx, r.Scope), troubled)
+	case strings.HasPrefix(r.Scope, model.LoadBalancerScope("")):
+		return pendingBalancer(a.balancerStatus(ctx, r.Scope), troubled)
+	}
+	return nil
 }
 
 // pendingConnections leaves out those that the run has already given up on.

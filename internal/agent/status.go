@@ -20,8 +20,9 @@ import (
 // Status is what runs on this host. Where two instances use one name, the
 // later in the alphabet appears as INSTANCE/NAME.
 type Status struct {
-	VPNs       map[string]model.VPNStatus `json:"vpns"`
-	Namespaces map[string]NamespaceStatus `json:"namespaces"`
+	VPNs          map[string]model.VPNStatus          `json:"vpns"`
+	LoadBalancers map[string]model.LoadBalancerStatus `json:"loadbalancers"`
+	Namespaces    map[string]NamespaceStatus          `json:"namespaces"`
 	// Daemons has an entry for each instance that one is running for. A further
 	// one, for other services, appears as INSTANCE/SERVICE.
 	Daemons map[string]DaemonStatus `json:"daemons"`
@@ -51,6 +52,11 @@ func (s Status) Well() bool {
 			return false
 		}
 	}
+	for _, lb := range s.LoadBalancers {
+		if !lb.Well() {
+			return false
+		}
+	}
 	for _, ns := range s.Namespaces {
 		if ns.Status != model.Active {
 			return false
@@ -61,7 +67,7 @@ func (s Status) Well() bool {
 
 func newStatus() Status {
 	return Status{
-		VPNs: map[string]model.VPNStatus{}, Namespaces: map[string]NamespaceStatus{},
+		VPNs: map[string]model.VPNStatus{}, LoadBalancers: map[string]model.LoadBalancerStatus{}, Namespaces: map[string]NamespaceStatus{},
 		Daemons: map[string]DaemonStatus{}, Clusters: map[string]model.ClusterStatus{}, Problems: []engine.Problem{},
 	}
 }
@@ -123,6 +129,8 @@ func (a *Agent) addHealth(ctx context.Context, status *Status, scopes []string) 
 		all.Go(func() error {
 			if name, isVPN := strings.CutPrefix(scope, model.VPNScope("")); isVPN {
 				put(&mu, status.VPNs, a.instance, name, explainDowned(name, a.vpnStatus(ctx, scope), status.Daemons[a.instance]))
+			} else if id, isBalancer := strings.CutPrefix(scope, model.LoadBalancerScope("")); isBalancer {
+				put(&mu, status.LoadBalancers, a.instance, id, a.balancerStatus(ctx, scope))
 			} else if name, isNamespace := strings.CutPrefix(scope, model.NamespaceScope("")); isNamespace {
 				put(&mu, status.Namespaces, a.instance, name, a.namespaceStatus(ctx, scope, name))
 			}

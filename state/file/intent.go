@@ -40,9 +40,11 @@ func (l *loader) decode(documents []*document) model.Intent {
 		VPNs:       each(section("vpns", model.VPNScope), readVPN),
 	}
 	intent.Metadata = readMetadata(all, roots)
+	intent.LoadBalancers = each(section("loadbalancers", model.LoadBalancerScope), readLoadBalancer)
 	all.violated(intent.Validate())
+	sortMembers(intent.LoadBalancers)
 	if !l.unusable && !slices.ContainsFunc(roots, saysWhatToOwn) {
-		roots[0].refuse(`the input has no bridges, namespaces or vpns: to own nothing, write "vpns: {}"`)
+		roots[0].refuse(`the input has no bridges, namespaces, vpns, loadbalancers or metadata: to own nothing, write "vpns: {}"`)
 	}
 	return intent
 }
@@ -54,8 +56,8 @@ func readTopLevel(root *value) bool {
 		root.refuse(`expected a mapping that begins with "version: 1"`)
 		return false
 	}
-	root.fieldsExcept([]string{"loadbalancers", "subnets"},
-		"version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "ovn", "metadata")
+	root.fieldsExcept([]string{"subnets"},
+		"version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "loadbalancers", "ovn", "metadata")
 	version := root.get("version")
 	if version == nil {
 		root.report(root.node, "version", `is required: begin the file with "version: 1"`)
@@ -78,7 +80,7 @@ func readTopLevel(root *value) bool {
 }
 
 func saysWhatToOwn(root *value) bool {
-	return root.get("bridges") != nil || root.get("namespaces") != nil || root.get("vpns") != nil || root.get("metadata") != nil
+	return slices.ContainsFunc([]string{"bridges", "namespaces", "vpns", "loadbalancers", "metadata"}, func(key string) bool { return root.get(key) != nil })
 }
 
 func mergeSection(roots []*value, key string, scope func(name string) string) *value {

@@ -93,6 +93,7 @@ func withoutScopes(intent model.Intent, scopes map[string]bool) model.Intent {
 		return scopes[model.NamespaceScope(namespace.Name)]
 	})
 	intent.VPNs = slices.DeleteFunc(intent.VPNs, func(vpn model.VPN) bool { return scopes[model.VPNScope(vpn.Name)] })
+	intent.LoadBalancers = slices.DeleteFunc(intent.LoadBalancers, func(lb model.LoadBalancer) bool { return scopes[model.LoadBalancerScope(lb.ID)] })
 	return intent
 }
 

@@ -86,14 +86,10 @@ func readRateLimit(v *value) *model.RateLimit {
 	}
 	v.fields("ip_versions", "base_window_duration", "base_query_rate_limit", "burst_window_duration", "burst_query_rate_limit")
 	window := func(name string) model.RateWindow {
-		w := model.RateWindow{Duration: v.get(name + "_window_duration").duration(model.DefaultRateWindow), Requests: model.DefaultRateLimit}
-		limit := v.get(name + "_query_rate_limit")
-		if text, ok := limit.scalar("a whole number"); ok {
-			if w.Requests, ok = wholeNumber(text); !ok {
-				limit.refuse("%q is not a whole number", text)
-			}
+		return model.RateWindow{
+			Duration: v.get(name + "_window_duration").duration(model.DefaultRateWindow),
+			Requests: v.get(name + "_query_rate_limit").number(model.DefaultRateLimit),
 		}
-		return w
 	}
 	versions := v.get("ip_versions")
 	limit := &model.RateLimit{IPv4: versions == nil, IPv6: versions == nil, Base: window("base"), Burst: window("burst")}

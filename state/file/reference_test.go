@@ -7,11 +7,14 @@ import (
 	"testing"
 )
 
-const referencePath = "../../docs/file.md"
+func readReference(t *testing.T) string {
+	t.Helper()
+	return readText(t, "../../docs/file.md") + readText(t, "../../docs/loadbalancer-file.md")
+}
 
 func TestReferenceExamplesAreValid(t *testing.T) {
 	schema := compileSchema(t)
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readText(t, referencePath), -1)
+	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readReference(t), -1)
 	if len(blocks) == 0 {
 		t.Fatal("the reference has no examples")
 	}
@@ -34,7 +37,7 @@ func TestReferenceNamesEveryKey(t *testing.T) {
 	}
 	var schema object
 	must(t, json.Unmarshal([]byte(readText(t, "../../docs/plumbline.schema.json")), &schema))
-	reference := readText(t, referencePath)
+	reference := readReference(t)
 	schema.Definitions["the top level"] = schema
 	for name, definition := range schema.Definitions {
 		for key := range definition.Properties {

@@ -16,7 +16,7 @@ func misshapen() []refusal {
 		{top("vpns:"), `2:1: vpns: has no value: if it is meant to be empty, write "vpns: {}"`},
 		{top("vpns: []"), "vpns: expected a mapping of keys to values, found a list"},
 		{top("vpn: {}"), `unknown key "vpn"; did you mean "vpns"?`},
-		{top("vpns: {}\nloadbalancers: {}"), `"loadbalancers" is not supported by this version`},
+		{top("vpns: {}\nsubnets: {}"), `"subnets" is not supported by this version`},
 		{top("vpns: {}\novn: {northbound: 'tcp:127.0.0.1:6641'}"), "ovn.northbound: needs ovn.southbound too"},
 		{top("vpns: {}\novn: {failover: {dead_after: 9}}"), "needs ovn.northbound and ovn.southbound"},
 		{top("vpns: {}\novn: {northbound: 'tcp:a:1,b:2', southbound: 'tcp:a:2'}"), `"b:2" is not unix:PATH`},
@@ -92,7 +92,7 @@ func TestYAMLThatCannotBeUsed(t *testing.T) {
 	wantRefusals(t, []refusal{
 		{"", "the file is empty"},
 		{"---\n# nothing\n", "the file is empty"},
-		{top("ikepolicies: {p: }"), "has no bridges, namespaces or vpns"},
+		{top("ikepolicies: {p: }"), "has no bridges, namespaces, vpns, "},
 		{top("vpns: {}\n---\nvpns: {}"), "4:1: a second YAML document"},
 		{top("vpns: {}\nvpns: {}"), `3:1: vpns: "vpns" is defined twice: here and at <stdin>:2:1`},
 		{port("<<: {mtu: 1400, mtu: 1500}"), `"mtu" is defined twice`},

@@ -22,6 +22,15 @@ func (v *value) refuseKey(format string, args ...any) {
 	v.muted = true
 }
 
+// forbid refuses those of the keys that are there.
+func (v *value) forbid(cause string, keys ...string) {
+	for _, key := range keys {
+		if child := v.get(key); child != nil {
+			child.refuseKey("%s", cause)
+		}
+	}
+}
+
 // require returns a child, and reports it if it is missing.
 func (v *value) require(key string) *value {
 	child := v.get(key)

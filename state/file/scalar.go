@@ -111,14 +111,31 @@ func wholeNumber(text string) (number int, ok bool) {
 	return int(float), true
 }
 
+func (v *value) number(fallback int) int {
+	text, ok := v.scalar("a whole number")
+	if !ok {
+		return fallback
+	}
+	number, ok := wholeNumber(text)
+	if !ok {
+		v.refuse("%q is not a whole number", text)
+		return fallback
+	}
+	return number
+}
+
 func (v *value) duration(fallback time.Duration) time.Duration {
-	const expected = "whole seconds, or a duration such as 90s, 30m or 8h"
+	return v.durationIn(time.Second, "whole seconds, or a duration such as 90s, 30m or 8h", fallback)
+}
+
+// durationIn takes a bare number for that many of the unit.
+func (v *value) durationIn(unit time.Duration, expected string, fallback time.Duration) time.Duration {
 	text, ok := v.scalar(expected)
 	if !ok {
 		return fallback
 	}
-	if seconds, ok := wholeNumber(text); ok {
-		return time.Duration(seconds) * time.Second
+	if count, ok := wholeNumber(text); ok {
+		return time.Duration(count) * unit
 	}
 	duration, err := time.ParseDuration(text)
 	if err != nil {
@@ -141,6 +158,14 @@ func choice[T ~string](v *value, choices ...T) T {
 	}
 	v.refuse("unknown value %q; %s", text, advise(text, choices))
 	return ""
+}
+
+// choiceOr is choice, with a default for a value that is left out.
+func choiceOr[T ~string](v *value, fallback T, choices []T) T {
+	if v == nil {
+		return fallback
+	}
+	return choice(v, choices...)
 }
 
 // is reports whether the value is the word, in any case.

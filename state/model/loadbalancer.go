@@ -26,8 +26,11 @@ type LoadBalancer struct {
 	Amphorae []Amphora
 	// MemoryLimit is in bytes, for each amphora. 0: the provider's default.
 	MemoryLimit int64
-	Listeners   []Listener // sorted by ID
-	Pools       []Pool     // sorted by ID
+	// MonitorSources is where health checks may come from, for a provider without
+	// amphorae. On a subnet with none of them the provider finds an address.
+	MonitorSources []netip.Addr
+	Listeners      []Listener // sorted by ID
+	Pools          []Pool     // sorted by ID
 }
 
 // Topology says how many amphorae serve a load balancer.
@@ -39,7 +42,8 @@ const (
 	ActiveStandby Topology = "ACTIVE_STANDBY"
 )
 
-// VIP is where clients find a load balancer. Each address has the length of its subnet.
+// VIP is where clients find a load balancer. Each address has the length of
+// its subnet, which only a provider without amphorae can do without.
 type VIP struct {
 	Address    netip.Prefix
 	Additional []netip.Prefix // on the same network
@@ -61,6 +65,9 @@ type Amphora struct {
 	MemberPorts []Port
 	Routes      []Route
 }
+
+// Netns is the name of its namespace.
+func (a Amphora) Netns() string { return "amphora-" + a.ID }
 
 // Ports lists them all, the VIP's first.
 func (a Amphora) Ports() []Port { return append([]Port{a.Port}, a.MemberPorts...) }

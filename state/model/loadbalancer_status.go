@@ -22,6 +22,9 @@ const (
 	OperatingNoMonitor OperatingStatus = "NO_MONITOR"
 )
 
+// Serves reports whether a load balancer, listener or pool takes traffic.
+func (s OperatingStatus) Serves() bool { return s == OperatingOnline || s == OperatingDegraded }
+
 // LoadBalancerStatus is how a load balancer is doing now. Its maps are by ID.
 type LoadBalancerStatus struct {
 	Name               string                    `json:"name,omitempty"`
@@ -38,6 +41,19 @@ type LoadBalancerStatus struct {
 	Pools              map[string]PoolStatus     `json:"pools"`
 	Amphorae           map[string]AmphoraStatus  `json:"amphorae,omitempty"`
 }
+
+// Works reports whether the load balancer is disabled, or serves with all of its amphorae.
+func (s LoadBalancerStatus) Works() bool {
+	for _, amphora := range s.Amphorae {
+		if s.AdminStateUp && amphora.Status != Active && amphora.Status != Standby {
+			return false
+		}
+	}
+	return s.ProvisioningStatus == ProvisioningActive && (!s.AdminStateUp || s.OperatingStatus.Serves())
+}
+
+// Well reports whether it works, and with no member down and no listener full.
+func (s LoadBalancerStatus) Well() bool { return s.Works() && s.OperatingStatus != OperatingDegraded }
 
 // ListenerStatus is how a listener is doing now.
 type ListenerStatus struct {

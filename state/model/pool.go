@@ -43,6 +43,18 @@ type SessionPersistence struct {
 	Granularity int
 }
 
+// Lasts is how long an idle client is remembered, or 0 without persistence.
+func (p SessionPersistence) Lasts() time.Duration {
+	if p.Type == "" {
+		return 0
+	}
+	return cmp.Or(p.Timeout, DefaultPersistenceTimeout)
+}
+
+func (p SessionPersistence) byCookie() bool {
+	return p.Type == PersistHTTPCookie || p.Type == PersistAppCookie
+}
+
 // DefaultPersistenceTimeout is Octavia's default.
 const DefaultPersistenceTimeout = 360 * time.Second
 

@@ -9,12 +9,15 @@ const (
 	ProviderOVN     Provider = "ovn"
 )
 
+// Providers lists them all, the default first.
+func Providers() []Provider { return []Provider{ProviderAmphora, ProviderOVN} }
+
 // Capabilities is what a provider can do. Validation refuses all else by name.
 type Capabilities struct {
 	Provider    Provider
 	Topologies  []Topology
-	Protocols   []Protocol // of listeners and pools
-	Algorithms  []LBAlgorithm
+	Protocols   []Protocol    // of listeners and pools
+	Algorithms  []LBAlgorithm // the default first
 	Persistence []PersistenceType
 	Monitors    []MonitorType
 	// Amphorae means that traffic passes through appliances. Without them there are
@@ -32,7 +35,7 @@ func (p Provider) Capabilities() Capabilities {
 			Provider: p, Amphorae: true,
 			Topologies:  []Topology{Single, ActiveStandby},
 			Protocols:   []Protocol{ProtocolHTTP, ProtocolHTTPS, ProtocolTerminatedHTTPS, ProtocolTCP, ProtocolUDP, ProtocolProxy, ProtocolProxyV2},
-			Algorithms:  []LBAlgorithm{RoundRobin, LeastConnections, SourceIP},
+			Algorithms:  []LBAlgorithm{RoundRobin, LeastConnections, SourceIP, SourceIPPort},
 			Persistence: []PersistenceType{PersistSourceIP, PersistHTTPCookie, PersistAppCookie},
 			Monitors:    []MonitorType{MonitorHTTP, MonitorHTTPS, MonitorPing, MonitorTCP, MonitorTLSHello, MonitorUDPConnect},
 		}

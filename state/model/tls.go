@@ -12,7 +12,7 @@ type Certificate struct {
 type TLSOptions struct {
 	// Ciphers is an OpenSSL list. As in Octavia, it may name TLS 1.3 suites too.
 	Ciphers  string
-	Versions []TLSVersion // not empty; there may be gaps
+	Versions []TLSVersion // not empty, and without gaps
 	ALPN     []string     // not empty; of h2, http/1.1 and http/1.0, best first
 }
 
@@ -24,7 +24,7 @@ func DefaultTLSOptions() TLSOptions {
 			"ECDHE-ECDSA-AES128-GCM-SHA256:ECDHE-RSA-AES128-GCM-SHA256:" +
 			"DHE-RSA-AES256-GCM-SHA384:DHE-RSA-CHACHA20-POLY1305:DHE-RSA-AES128-GCM-SHA256",
 		Versions: []TLSVersion{TLS12, TLS13},
-		ALPN:     []string{"h2", "http/1.1", "http/1.0"},
+		ALPN:     ALPNProtocols(),
 	}
 }
 

@@ -37,12 +37,19 @@ func (i Intent) Validate() []Violation {
 		checkVPN(root.at("vpns").at(vpn.Name), vpn)
 	}
 	checkMetadata(root.at("metadata"), i.Metadata)
+	checkLoadBalancers(root.at("loadbalancers"), i)
 	checkRouters(root.at("vpns"), i)
 	checkOneVPNPerNamespace(root, i)
 	checkMacvlanParents(root, i)
 	checkOVNPortsAreDistinct(root, i)
 	checkSwitchPorts(root, i)
-	return root.violations
+	return distinct(root.violations)
+}
+
+// distinct drops the repeats that come of two amphorae with one description.
+func distinct(violations []Violation) []Violation {
+	reported := seen[string]{}
+	return slices.DeleteFunc(violations, func(v Violation) bool { return reported.again(fmt.Sprintf("%q %s", v.Path, v.Cause)) })
 }
 
 // ValidateName checks a name that does not reach the intent, such as a policy's.

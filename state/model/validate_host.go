@@ -65,6 +65,11 @@ func allPorts(root *field, intent Intent) (ports []placedPort) {
 	for _, vpn := range intent.VPNs {
 		ports = append(ports, vpnPorts(root.at("vpns").at(vpn.Name), vpn)...)
 	}
+	for _, lb := range intent.LoadBalancers {
+		for _, amphora := range lb.Amphorae {
+			ports = append(ports, amphoraPorts(root.at("loadbalancers").at(lb.ID), amphora)...)
+		}
+	}
 	return ports
 }
 

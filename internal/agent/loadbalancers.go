@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/plumbline/plumbline/drivers/network"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+func scopeOfBalancer(lb model.LoadBalancer) string { return model.LoadBalancerScope(lb.ID) }
+
+func balancersByScope(intent model.Intent) map[string]model.LoadBalancer {
+	balancers := map[string]model.LoadBalancer{}
+	for _, lb := range intent.LoadBalancers {
+		balancers[scopeOfBalancer(lb)] = lb
+	}
+	return balancers
+}
+
+func (a *Agent) balancerSpecs(host network.Host, intent model.Intent) (specs []engine.Spec) {
+	for _, lb := range intent.LoadBalancers {
+		specs = append(specs, engine.Spec{
+			Name: scopeOfBalancer(lb), After: []string{model.HostScope},
+			Compile: func(ctx context.Context) (*engine.Desired, error) { return a.balancers.Compile(ctx, host, lb) },
+		})
+	}
+	return specs
+}
+
+func (a *Agent) balancerStatus(ctx context.Context, scope string) model.LoadBalancerStatus {
+	n := a.readNote(scope)
+	return a.balancers.Status(ctx, a.scope(scope), n.LoadBalancer, n.Problems)
+}
+
+// pendingBalancer says why one does not work yet, unless the run has already given up on it.
+func pendingBalancer(status model.LoadBalancerStatus, troubled bool) []string {
+	if troubled || status.Works() {
+		return nil
+	}
+	return []string{fmt.Sprintf("the load balancer is %s: %s", status.OperatingStatus, status.Reason)}
+}
+
+// partsOfBalancer names to add what a file which was cut short would lack. Members
+// and the like go by number, since another address is an edit and no loss.
+func partsOfBalancer(lb model.LoadBalancer, add func(kind string, name any)) {
+	numbered := func(kind, parent string, count int) {
+		for i := range count {
+			add(kind, []any{parent, i})
+		}
+	}
+	numbered("vip", "", len(lb.VIP.Addresses()))
+	numbered("amphora", "", len(lb.Amphorae))
+	for _, l := range lb.Listeners {
+		add("listener", l.ID)
+		numbered("allowed cidr", l.ID, len(l.AllowedCIDRs))
+		numbered("policy", l.ID, len(l.L7Policies))
+		for i, policy := range l.L7Policies {
+			numbered("rule", fmt.Sprint(l.ID, " ", i), len(policy.Rules))
+		}
+		if l.DefaultPool != "" {
+			add("default pool", l.ID)
+		}
+		if l.TLS != nil && l.TLS.ClientAuthentication != model.ClientAuthNone {
+			add("client authentication", l.ID)
+		}
+	}
+	for _, pool := range lb.Pools {
+		add("pool", pool.ID)
+		numbered("member", pool.ID, len(pool.Members))
+		if pool.HealthMonitor != nil {
+			add("monitor", pool.ID)
+		}
+		if pool.TLS != nil {
+			add("tls", pool.ID)
+		}
+	}
+}
+
+func (out samples) addBalancer(name string, lb model.LoadBalancerStatus) {
+	add := func(metric, help string, value float64, labels ...string) {
+		out.add("plumbline_loadbalancer_"+metric, help, value, append([]string{"loadbalancer", name}, labels...)...)
+	}
+	add("enabled", "Whether the load balancer is meant to serve.", number(lb.AdminStateUp))
+	add("provisioned", "Whether the load balancer is as declared.", number(lb.ProvisioningStatus == model.ProvisioningActive))
+	add("up", "Whether the load balancer is ONLINE or DEGRADED.", number(lb.OperatingStatus.Serves()))
+	add("status", "The operating status of the load balancer.", 1, "status", string(lb.OperatingStatus))
+	for id, amphora := range lb.Amphorae {
+		add("amphora_status", "Whether the amphora is ACTIVE, STANDBY or DOWN.", 1, "amphora", id, "status", string(amphora.Status))
+	}
+	for id, listener := range lb.Listeners {
+		add("listener_status", "The operating status of the listener.", 1, "listener", id, "status", string(listener.OperatingStatus))
+		if s := listener.Stats; s != nil {
+			const bytesHelp = "Bytes from and to the listener's clients."
+			add("active_connections", "The listener's open connections.", float64(s.ActiveConnections), "listener", id)
+			add("connections_total", "Connections that the listener has taken.", float64(s.TotalConnections), "listener", id)
+			add("request_errors_total", "Requests that the listener could not read.", float64(s.RequestErrors), "listener", id)
+			add("bytes_total", bytesHelp, float64(s.BytesIn), "listener", id, "direction", "in")
+			add("bytes_total", bytesHelp, float64(s.BytesOut), "listener", id, "direction", "out")
+		}
+	}
+	for id, pool := range lb.Pools {
+		add("pool_status", "The operating status of the pool.", 1, "pool", id, "status", string(pool.OperatingStatus))
+		for member, status := range pool.Members {
+			add("member_status", "The operating status of the member.", 1, "pool", id, "member", member, "status", string(status.OperatingStatus))
+		}
+	}
+}

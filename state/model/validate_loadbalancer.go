@@ -1,0 +1,193 @@
+package model
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+)
+
+// The limits of one load balancer.
+const (
+	maxListeners      = 100
+	maxPools          = 200
+	maxMembers        = 5000 // in all pools together
+	maxAdditionalVIPs = 16
+	maxMemberPorts    = 32
+	minMemoryLimit    = 32 << 20
+)
+
+// Validate returns every rule that a load balancer breaks by itself, with paths
+// that begin at its attributes. Those are Octavia's, less _id and _ref.
+func (lb LoadBalancer) Validate() []Violation {
+	f := &field{checker: &checker{}}
+	checkLoadBalancer(f, lb)
+	return distinct(f.violations)
+}
+
+// balancerCheck is a load balancer under validation, and what its provider can do.
+type balancerCheck struct {
+	LoadBalancer
+	can Capabilities
+}
+
+func checkLoadBalancers(f *field, intent Intent) {
+	type claim struct {
+		network [3]string
+		addr    netip.Addr
+	}
+	claims := map[claim]string{}
+	for _, lb := range intent.LoadBalancers {
+		at := f.at(lb.ID)
+		checkLoadBalancer(at, lb)
+		at.at("provider").refuseIf(lb.Provider == ProviderOVN && intent.Cluster.Northbound == "", "the ovn provider needs ovn.northbound and ovn.southbound")
+
+		network := [3]string{lb.VIP.Switch}
+		if len(lb.Amphorae) > 0 {
+			network[1], network[2] = lb.Amphorae[0].Port.Bridge, lb.Amphorae[0].Port.Macvlan
+		}
+		for _, own := range ownAddresses(at, lb) {
+			if c := (claim{network, own.Addr()}); network == [3]string{} || !own.IsValid() {
+				continue // The network of a logical port is not known here.
+			} else if first := claims[c]; first == "" {
+				claims[c] = lb.ID
+			} else if first != lb.ID {
+				own.field.refuse("%q is an address of load balancer %q on the same network", c.addr, first)
+			}
+		}
+	}
+}
+
+func checkLoadBalancer(f *field, lb LoadBalancer) {
+	checkName(f, lb.ID, maxName)
+	members := 0
+	for _, pool := range lb.Pools {
+		members += len(pool.Members)
+	}
+	if !checkOneOf(f.at("provider"), lb.Provider, Providers()) ||
+		!checkCount(f.at("listeners"), len(lb.Listeners), maxListeners) || !checkCount(f.at("pools"), len(lb.Pools), maxPools) ||
+		!f.at("pools").refuseIf(members > maxMembers, "have %d members in all; at most %d are allowed", members, maxMembers) ||
+		!checkCount(f.at("additional_vips"), len(lb.VIP.Additional), maxAdditionalVIPs) {
+		return
+	}
+	c := balancerCheck{lb, lb.Provider.Capabilities()}
+	known := checkOffered(c, f.at("topology"), lb.Topology, Topologies(), c.can.Topologies)
+	if sound := c.checkAddresses(f); !c.can.Amphorae {
+		c.checkSwitchAttachment(f)
+	} else if known && sound {
+		c.checkAmphorae(f)
+	}
+	c.checkListeners(f.at("listeners"))
+	c.checkPools(f.at("pools"))
+}
+
+// checkOffered tells a value that does not exist from one that the provider lacks.
+func checkOffered[T comparable](c balancerCheck, f *field, value T, known, offered []T) bool {
+	instead := slices.DeleteFunc(slices.Clone(known), func(other T) bool { return !slices.Contains(offered, other) })
+	return checkOneOf(f, value, known) &&
+		f.refuseIf(!slices.Contains(offered, value), "%v is not supported by the %s provider, which has: %s", value, c.Provider, listed(instead))
+}
+
+// checkAmphoraFeature refuses the use of an attribute that needs an appliance.
+func (c balancerCheck) checkAmphoraFeature(f *field, used bool) bool {
+	return f.refuseIf(used && !c.can.Amphorae, "is not supported by the %s provider", c.Provider)
+}
+
+// placedAddress is an address and where it was declared.
+type placedAddress struct {
+	netip.Prefix
+	field *field
+}
+
+// ownAddresses lists those on the VIP's network: the VIPs, then the base addresses.
+func ownAddresses(f *field, lb LoadBalancer) []placedAddress {
+	own := []placedAddress{{lb.VIP.Address, f.at("vip").at("address")}}
+	for index, vip := range lb.VIP.Additional {
+		own = append(own, placedAddress{vip, f.at("additional_vips").item(index)})
+	}
+	for index, amphora := range lb.Amphorae {
+		for _, base := range amphora.Port.Addresses {
+			own = append(own, placedAddress{base, f.at("vip").at("base_addresses").item(index)})
+		}
+	}
+	return own
+}
+
+func (c balancerCheck) checkAddresses(f *field) bool {
+	before, taken := len(f.violations), seen[netip.Addr]{}
+	for _, own := range ownAddresses(f, c.LoadBalancer) {
+		_ = checkHostAddress(own.field, own.Addr()) &&
+			own.field.refuseIf(namesSubnet(own.Prefix), "%q is the first or last address of its subnet, which no host can have", own.Prefix) &&
+			own.field.refuseIf(taken.again(own.Addr()), "%q is used twice in this load balancer", own.Addr())
+	}
+	return len(f.violations) == before
+}
+
+// checkHostAddress also keeps a load balancer off its own loopback and the metadata service.
+func checkHostAddress(f *field, addr netip.Addr) bool {
+	return f.refuseIf(!isUnicast(addr) || !addr.IsGlobalUnicast(), "%q is not a unicast address, or is a loopback or link-local one", addr)
+}
+
+// namesSubnet reports whether an address is an IPv4 subnet's own, or its broadcast address.
+func namesSubnet(p netip.Prefix) bool {
+	return p.Addr().Is4() && p.Bits() < 31 && (p == p.Masked() || !p.Contains(p.Addr().Next()))
+}
+
+func (c balancerCheck) checkSwitchAttachment(f *field) {
+	if at := f.at("vip").at("switch"); at.refuseIf(c.VIP.Switch == "", "the %s provider needs the logical switch that the VIP is on", c.Provider) {
+		checkText(at, c.VIP.Switch, maxText)
+	}
+	c.checkAmphoraFeature(f.at("memory_limit"), c.MemoryLimit != 0)
+	f.at("provider").refuseIf(len(c.Amphorae) > 0, "the %s provider has no amphorae", c.Provider)
+	checkCount(f.at("monitor_source_addresses"), len(c.MonitorSources), maxMemberPorts)
+	for index, source := range c.MonitorSources {
+		at := f.at("monitor_source_addresses").item(index)
+		_ = checkHostAddress(at, source) && at.refuseIf(c.hasVIP(source), "%q is a VIP: checks need an address of their own", source)
+	}
+}
+
+func (c balancerCheck) checkAmphorae(f *field) {
+	f.at("monitor_source_addresses").refuseIf(len(c.MonitorSources) > 0, "is not supported by the %s provider, whose checks come from its ports", c.Provider)
+	f.at("memory_limit").refuseIf(c.MemoryLimit != 0 && c.MemoryLimit < minMemoryLimit, "%d bytes are too few: the least is %d MiB", c.MemoryLimit, minMemoryLimit>>20)
+	roles := map[Topology][]Role{Single: {RoleStandalone}, ActiveStandby: {RoleMaster, RoleBackup}}[c.Topology]
+	if !f.at("vip").at("switch").refuseIf(c.VIP.Switch != "", "is not supported by the %s provider: name an existing logical port with ovn_port", c.Provider) ||
+		!f.at("topology").refuseIf(!slices.EqualFunc(c.Amphorae, roles, func(a Amphora, role Role) bool { return a.Role == role }), "%s needs amphorae with the roles %s", c.Topology, listed(roles)) {
+		return
+	}
+	for index, amphora := range c.Amphorae {
+		checkName(f, amphora.ID, maxName+len("-"+strconv.Itoa(index+1)))
+		bases := f.at("vip").at("base_addresses")
+		bases.refuseIf(len(amphora.Port.Addresses) == 0 && c.Topology == ActiveStandby, "%s needs two, one for each amphora", c.Topology)
+		for _, base := range amphora.Port.Addresses {
+			bases.item(index).refuseIf(base.Masked() != c.VIP.Address.Masked(), "%q is not on the VIP's subnet, %s", base, c.VIP.Address.Masked())
+		}
+		if !checkCount(f.at("member_ports"), len(amphora.MemberPorts), maxMemberPorts) {
+			return
+		}
+		ports := amphoraPorts(f, amphora)
+		ports[0].Addresses = slices.Concat(ports[0].Addresses, c.VIP.Addresses())
+		for _, port := range ports[1:] {
+			checkInterfaceName(port.field, port.Name)
+			port.field.refuseIf(port.Name == amphora.Port.Name, "%q is the name of the VIP's port", port.Name)
+			port.field.at("addresses").refuseIf(len(port.Addresses) == 0, "a member port needs an address")
+		}
+		checkPortsAndRoutes(ports, f.at("routes"), amphora.Routes)
+	}
+}
+
+func amphoraPorts(f *field, amphora Amphora) []placedPort {
+	ports := []placedPort{{amphora.Port, f.at("vip")}}
+	for _, port := range amphora.MemberPorts {
+		ports = append(ports, placedPort{port, f.at("member_ports").at(port.Name)})
+	}
+	return ports
+}
+
+func (c balancerCheck) hasVIP(addr netip.Addr) bool {
+	return slices.ContainsFunc(c.VIP.Addresses(), func(vip netip.Prefix) bool { return vip.Addr() == addr })
+}
+
+// checkFamily passes if a VIP has the address's family, or is unreadable and so might.
+func (c balancerCheck) checkFamily(f *field, addr netip.Addr) bool {
+	matches := func(vip netip.Prefix) bool { return !vip.IsValid() || vip.Addr().Is4() == addr.Is4() }
+	return f.refuseIf(!slices.ContainsFunc(c.VIP.Addresses(), matches), "%q is %s, and no VIP is", addr, familyName(addr))
+}
