@@ -30,13 +30,14 @@ type graph struct {
 	order     []Key
 	wanted    map[Key]wanted
 	holds     []hold
+	faults    []error
 	audited   []Key
 	traceless bool
 	upstream  provision
 }
 
 func newGraph(ks kinds, d *Desired, upstream provision) (*graph, error) {
-	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, audited: d.audited, traceless: d.traceless, upstream: upstream}
+	g := &graph{wanted: map[Key]wanted{}, holds: d.holds, faults: d.faults, audited: d.audited, traceless: d.traceless, upstream: upstream}
 	var faults *multierror.Error
 	for _, w := range d.resources {
 		if g.has(w.Key()) {

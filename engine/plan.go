@@ -109,6 +109,9 @@ func (p *planner) reportUnknown() {
 			p.report(Key{Kind: kind.name}, Unknown, fmt.Errorf("%s: %w", kind.name, err))
 		}
 	}
+	for _, err := range p.graph.faults {
+		p.report(Key{}, Unknown, err)
+	}
 	for _, h := range p.graph.holds {
 		if h.err != nil {
 			p.report(h.key, Unknown, fmt.Errorf("%s: %w", h.key, h.err))

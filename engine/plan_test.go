@@ -81,6 +81,18 @@ func TestAHeldKeyIsNeitherMadeNorRemoved(t *testing.T) {
 	w.wrote(t, "+x")
 }
 
+func TestAReportedProblemHindersNothing(t *testing.T) {
+	w := newWorld()
+	plan := w.converge(t, Options{}, Spec{Name: "s", Compile: func(context.Context) (*Desired, error) {
+		d := &Desired{}
+		d.Report(Invalid.Errorf("the earlier intent stays"))
+		d.Add(box("a"))
+		return d, nil
+	}})
+	hasProblems(t, plan, "invalid: the earlier intent stays")
+	w.wrote(t, "+a")
+}
+
 func TestAPinnedResourceStays(t *testing.T) {
 	w := newWorld()
 	w.put("s", item("x", box("a")))

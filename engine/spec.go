@@ -31,6 +31,7 @@ type Spec struct {
 type Desired struct {
 	resources []wanted
 	holds     []hold
+	faults    []error
 	audited   []Key
 	traceless bool
 	tenders   []func(context.Context) time.Duration
@@ -58,6 +59,10 @@ func (d *Desired) Add(r Resource, deps ...Dep) {
 func (d *Desired) Hold(key Key, err error) {
 	d.holds = append(d.holds, hold{key, err})
 }
+
+// Report adds a problem that keeps nothing from being done, as when the driver
+// has fallen back on earlier intent. Its [ProblemType] defaults to [Unknown].
+func (d *Desired) Report(err error) { d.faults = append(d.faults, err) }
 
 // Audit names wanted keys that the stock agent provides too; see [Options.Audit].
 func (d *Desired) Audit(keys ...Key) { d.audited = append(d.audited, keys...) }
