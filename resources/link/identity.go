@@ -22,7 +22,8 @@ const (
 )
 
 // HostEnd names the host's end of a scope's veth. Two of a scope's veths
-// therefore cannot share a name, even in different namespaces.
+// therefore cannot share a name, even in different namespaces, unless they
+// have a [Link.HostEnd].
 func HostEnd(instance, scope, name string) string {
 	return hostEndPrefix + hex.EncodeToString(digest(instance, scope, name))[:hostEndDigits]
 }

@@ -40,7 +40,7 @@ type Confinement struct {
 	Memory uint64 `json:"memory"`
 	// Capabilities are all that it has, such as [unix.CAP_NET_BIND_SERVICE].
 	Capabilities []uintptr `json:"capabilities"`
-	// Shared lists further directories of the host that it sees, read-only.
+	// Shared lists further directories and files of the host that it sees, read-only.
 	Shared []string `json:"shared"`
 }
 
@@ -164,7 +164,7 @@ func share(view, path string) error {
 		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o600))
 	}
 	if err == nil {
-		err = unix.Mount(path, target, "", unix.MS_BIND, "")
+		err = unix.Mount(path, target, "", unix.MS_BIND|unix.MS_REC, "")
 	}
 	if err == nil {
 		err = unix.Mount("", target, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|unix.MS_NOSUID, "")

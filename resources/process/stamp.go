@@ -35,6 +35,19 @@ func Started(s engine.Scope, name string) bool {
 	return err == nil
 }
 
+// IdentityOf returns who was last started under a name, dead or alive. It is zero if nobody was.
+func IdentityOf(s engine.Scope, name string) Identity {
+	var st stamp
+	_ = rundir.ReadJSON(stampPath(s, name), &st)
+	return st.Identity
+}
+
+// Alive reports whether the process of that name exists, without asking it anything.
+func Alive(s engine.Scope, name string) bool {
+	state, _ := IdentityOf(s, name).state()
+	return state == Running || state == frozen
+}
+
 func (st stamp) write(s engine.Scope, name string) error {
 	return rundir.WriteJSON(s.Instance, stampPath(s, name), st)
 }

@@ -94,6 +94,9 @@ func (sv *Supervisor) stateOf(ctx context.Context, s engine.Scope, p Process) (S
 	} else if id != p.stamp.NetnsID {
 		return stranded, nil
 	}
+	if p.Confined != nil && p.Identity.hasFrozenChild() {
+		return frozen, nil
+	}
 	state, err := sv.awaitAnswer(ctx, s, p, answerTimeout)
 	if daemon := sv.daemons[p.Daemon]; daemon != nil && state == Running {
 		state, err = daemon.Defect(s, p.Netns)
@@ -133,8 +136,9 @@ func (sv *Supervisor) Apply(ctx context.Context, s engine.Scope, have *Process, 
 	if err := refresh(s, want); err != nil {
 		return err
 	}
+	logged := logSize(LogPath(s, want))
 	if err := sv.daemons[want.Daemon].Reload(ctx, s); err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, lastWords(LogPath(s, want), logged))
 	}
 	st := have.stamp
 	st.Loaded = digest(st.Salt, want.ReloadOn)

@@ -29,10 +29,8 @@ type View struct {
 
 // OpenView opens the view of a confined process that is running.
 func OpenView(s engine.Scope, name string) (*View, error) {
-	var st stamp
-	if err := rundir.ReadJSON(stampPath(s, name), &st); rundir.Lost(err) || err == nil && st.Confined == nil {
-		return nil, ErrNotRunning
-	} else if err != nil {
+	st, err := confinedStamp(s, name)
+	if err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(fmt.Sprintf("/proc/%d/root", st.Identity.PID))
@@ -50,6 +48,19 @@ func OpenView(s engine.Scope, name string) (*View, error) {
 		return nil, err
 	}
 	return &View{root, st.NetnsID.User()}, nil
+}
+
+func confinedStamp(s engine.Scope, name string) (st stamp, err error) {
+	if err = rundir.ReadJSON(stampPath(s, name), &st); rundir.Lost(err) || err == nil && st.Confined == nil {
+		err = ErrNotRunning
+	}
+	return st, err
+}
+
+// Has reports whether there is a file at a path.
+func (v *View) Has(path string) bool {
+	_, err := v.root.Lstat("." + path)
+	return err == nil
 }
 
 // Close releases the view.
