@@ -60,6 +60,18 @@ func unexpected(command, answer string) error {
 	return fmt.Errorf("ask HAProxy to %s: it answered %.200q", command, first)
 }
 
+// Ping succeeds if the worker that takes new connections answers.
+func (c Client) Ping(ctx context.Context) error {
+	_, err := c.ask(ctx, statsSocket, "show version")
+	return err
+}
+
+// Detain keeps that worker from ending after a reload, until the result is
+// closed or ten seconds have passed.
+func (c Client) Detain(ctx context.Context) (io.Closer, error) {
+	return c.Dial(ctx, path.Join(c.RunDir, statsSocket))
+}
+
 // ServerState returns the content for [Amphora.StateFile] that lets the next
 // worker know which members are down. It fits any later configuration.
 func (c Client) ServerState(ctx context.Context) (string, error) {

@@ -5,8 +5,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
+	"github.com/plumbline/plumbline/drivers/amphora"
 	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/libreswan"
@@ -52,9 +54,11 @@ type Agent struct {
 func New(instance string, services ...model.Service) *Agent {
 	a := &Agent{instance: instance, switches: ovsport.NewSwitches(), ike: ike.New(strongswan.Backend{}, libreswan.Backend{})}
 	a.northbound = ovnrow.NewNorthbound(instance)
-	a.supervisor = process.NewSupervisor(a.ike.Daemons())
+	daemons := a.ike.Daemons()
+	maps.Copy(daemons, amphora.Daemons())
+	a.supervisor = process.NewSupervisor(daemons)
 	a.services = slices.DeleteFunc(model.Services(), func(s model.Service) bool { return len(services) > 0 && !slices.Contains(services, s) })
-	a.balancers = balancer.New()
+	a.balancers = balancer.New(amphora.Provider{})
 	a.engine = engine.New(instance, a.kinds()...)
 	a.engine.Ignores = a.ignores
 	return a

@@ -60,6 +60,7 @@ func Examine(ctx context.Context) []Finding {
 		findings = append(findings, links()...)
 	}
 	findings = append(findings, backends(kernel)...)
+	findings = append(findings, amphorae(ctx, privileges.Level == OK)...)
 	return append(findings, firewall(ctx, kernel, privileges.Level == OK)...)
 }
 

@@ -27,7 +27,7 @@ func UseDebian13(t *testing.T) {
 	t.Helper()
 	Need(t, debian13+charon, debian13+pluto)
 	Binary(t) // while the compiler is still in sight
-	Sh(t, `for dir in etc/alternatives usr/libexec usr/lib usr/lib64 usr/sbin usr/bin; do set -- "$@" `+debian13+`/$dir /$dir; done
+	Sh(t, `for dir in etc/alternatives etc/keepalived usr/libexec usr/lib usr/lib64 usr/sbin usr/bin; do set -- "$@" `+debian13+`/$dir /$dir; done
 		printf '%s %s none bind\n' "$@" >/run/fstab; mount --all --fstab /run/fstab`)
 	if version := Sh(t, charon+" --version; "+pluto+" --version"); !strings.Contains(version, "strongSwan 6.") || !strings.Contains(version, "Libreswan 5.") {
 		t.Fatalf("the daemons are %s", version)

@@ -1,0 +1,122 @@
+package amphora
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/drivers/balancer"
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/resources/process"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// statusPatience outlasts a reload, during which the master does not answer.
+const statusPatience = 5 * time.Second
+
+// Status implements [balancer.Provider]. Listeners and pools are as the amphora
+// that has the VIPs sees them; statistics are over all that there have been.
+func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalancer) balancer.Report {
+	if last, _ := lastAccepted(s); last.Files != nil { // It is what runs, even if a later one was refused.
+		lb = last.LoadBalancer
+	}
+	report := balancer.Report{Amphorae: map[string]model.AmphoraStatus{}}
+	workers := map[slot][]worker{}
+	var serving bool
+	var fault string
+	for _, a := range appliances(s, lb) {
+		status, live := a.status(ctx)
+		report.Amphorae[a.ID], workers[a.slot()] = status, live
+		if status.Status == model.Active && !serving {
+			serving, report.Listeners, report.Pools = true, live[0].Listeners, live[0].Pools
+		} else if status.Status == model.Down {
+			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
+		}
+	}
+	if !serving {
+		report.Reason = cmp.Or(fault, "neither amphora has taken the VIP yet")
+	}
+
+	sum := counts{}
+	for _, at := range slots() {
+		l, _ := at.readLedger(s) // What is live is better than nothing.
+		sum.add(l.total(workers[at]))
+	}
+	for id, listener := range report.Listeners {
+		listener.Stats = sum[id]
+		report.Listeners[id] = listener
+	}
+	return report
+}
+
+// status also returns the amphora's workers, of which an active one has at least one.
+func (a appliance) status(ctx context.Context) (model.AmphoraStatus, []worker) {
+	status := model.AmphoraStatus{Role: a.Role, Status: model.Down, Namespace: a.Netns()}
+	workers, err := a.awaitWorkers(ctx)
+	if err != nil {
+		status.Reason = err.Error()
+		return status, nil
+	}
+	status.PID = process.IdentityOf(a.scope, a.slot().proxy()).PID
+
+	switch missing, err := a.missingVIPs(); {
+	case err != nil:
+		status.Reason = err.Error()
+	case len(missing) == 0:
+		status.Status = model.Active
+	case !a.paired():
+		status.Reason = "it lacks the VIP " + missing[0]
+	case !process.Alive(a.scope, a.slot().vrrp()):
+		status.Reason = "keepalived is not running"
+	default:
+		status.Status = model.Standby
+	}
+	return status, workers
+}
+
+func (a appliance) awaitWorkers(ctx context.Context) ([]worker, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	for {
+		workers, err := a.slot().workers(ctx, a.scope)
+		switch {
+		case err == nil:
+			return workers, nil
+		case !process.Alive(a.scope, a.slot().proxy()):
+			return nil, errors.New("HAProxy is not running")
+		case !wait.For(ctx, 10*time.Millisecond):
+			return nil, fmt.Errorf("HAProxy does not answer: %w", err)
+		}
+	}
+}
+
+// missingVIPs fails unless the port is there and up.
+func (a appliance) missingVIPs() (missing []string, err error) {
+	err = netns.Netlink(a.Netns(), func(h *netlink.Handle) error {
+		port, err := h.LinkByName(a.Port.Name)
+		if _, absent := errors.AsType[netlink.LinkNotFoundError](err); absent {
+			return fmt.Errorf("it has no port %s", a.Port.Name)
+		} else if err != nil {
+			return err
+		} else if port.Attrs().RawFlags&unix.IFF_LOWER_UP == 0 {
+			return fmt.Errorf("its port %s is down", a.Port.Name)
+		}
+		addresses, err := netns.Dump(func() ([]netlink.Addr, error) { return h.AddrList(port, netlink.FAMILY_ALL) })
+		for _, vip := range a.lb.VIP.Addresses() {
+			if !slices.ContainsFunc(addresses, func(have netlink.Addr) bool { return have.IP.Equal(net.IP(vip.Addr().AsSlice())) }) {
+				missing = append(missing, vip.Addr().String())
+			}
+		}
+		return err
+	})
+	return missing, err
+}
