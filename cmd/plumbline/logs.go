@@ -19,9 +19,9 @@ func logsCommand() *cobra.Command {
 	var instance string
 	var follow bool
 	cmd := &cobra.Command{
-		Use:     "logs VPN | namespace/NAME PROCESS",
+		Use:     "logs VPN | SCOPE PROCESS",
 		Short:   "Print a gateway's IKE log, or a process's output",
-		Example: "  plumbline logs site-a --follow\n  plumbline logs namespace/pc-a web",
+		Example: "  plumbline logs site-a --follow\n  plumbline logs namespace/pc-a web\n  plumbline logs loadbalancer/web haproxy-1",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := needRoot(cmd); err != nil {
@@ -32,7 +32,7 @@ func logsCommand() *cobra.Command {
 				scope = model.VPNScope(args[0])
 			}
 			if strings.HasPrefix(scope, model.VPNScope("")) != (process == "") {
-				return errors.New("name a VPN alone, or namespace/NAME and one of its processes")
+				return errors.New("name a VPN alone, or namespace/NAME or loadbalancer/NAME and one of its processes")
 			}
 			a := agent.New(instance)
 			defer a.Close()

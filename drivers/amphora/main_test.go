@@ -116,12 +116,13 @@ loadbalancers:
 `, vipFields, w.weight+1, w.pool)
 }
 
-func (s *site) declare(w web, flags ...string) {
+// declare returns the plan that was applied.
+func (s *site) declare(w web, flags ...string) string {
 	s.t.Helper()
 	if err := os.WriteFile(s.file, []byte(w.yaml()), 0o600); err != nil {
 		s.t.Fatal(err)
 	}
-	s.plumbline(append([]string{"reconcile", "-f", s.file}, flags...)...)
+	return string(s.plumbline(append([]string{"reconcile", "-f", s.file}, flags...)...))
 }
 
 func (s *site) plumbline(args ...string) []byte {

@@ -56,7 +56,7 @@ func TestTakeover(t *testing.T) {
 
 	t.Log("the VIP is deleted")
 	active, _ := s.roles()
-	lab.Sh(t, "ip -n "+active+" address del "+vip+"/24 dev vip")
+	lab.Sh(t, "ip -n "+active+" address flush dev vip to "+vip+"/32")
 	active, standby := s.roles()
 	s.awaitAnswer()
 

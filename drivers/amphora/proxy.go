@@ -1,10 +1,12 @@
 package amphora
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -70,6 +72,7 @@ func (p proxyDaemon) Reload(ctx context.Context, s engine.Scope) error {
 	if err := p.saveHealth(ctx, s); err != nil {
 		return err
 	}
+	_, _ = p.record(ctx, s, nil) // A loss of counts must not hold up a change.
 	if err := process.Signal(s, p.proxy(), process.Self, unix.SIGUSR2); err != nil {
 		return err
 	}
@@ -78,7 +81,7 @@ func (p proxyDaemon) Reload(ctx context.Context, s engine.Scope) error {
 		return fmt.Errorf("HAProxy did not reload: %w", err)
 	}
 
-	_, _ = p.record(ctx, s, nil) // A loss of counts is no reason to reload again.
+	_, _ = p.record(ctx, s, nil)
 	for _, pid := range after.OldWorkers[min(len(after.OldWorkers), maxOldWorkers):] {
 		err = errors.Join(err, process.Signal(s, p.proxy(), pid, unix.SIGTERM))
 	}
@@ -98,6 +101,18 @@ func (p proxyDaemon) saveHealth(ctx context.Context, s engine.Scope) error {
 	return view.Write(file.File{Name: stateFile, Content: state})
 }
 
+// alertPattern leaves out the alert about descriptors, which stops nothing.
+var alertPattern = regexp.MustCompile(`(?m)^\[ALERT\] +\(\d+\) : (?:config : )?(\w.*?)\.?$`)
+
+// complaint is the first of the last reload.
+func (p proxyDaemon) complaint(s engine.Scope) string {
+	log, _ := process.ReadLog(s, process.Process{Name: p.proxy()}) // Only the message is at stake.
+	if alert := alertPattern.FindSubmatch(log[max(bytes.LastIndex(log, []byte("Reloading HAProxy")), 0):]); alert != nil {
+		return string(alert[1])
+	}
+	return "its log does not say why"
+}
+
 // awaitReload returns once the new worker answers. The master is silent meanwhile.
 func (p proxyDaemon) awaitReload(ctx context.Context, s engine.Scope, before haproxy.Processes) (haproxy.Processes, error) {
 	for pause := 2 * time.Millisecond; wait.For(ctx, pause); pause = min(pause*5/4, 100*time.Millisecond) {
@@ -107,7 +122,7 @@ func (p proxyDaemon) awaitReload(ctx context.Context, s engine.Scope, before hap
 			return now, process.ErrNotRunning
 		case err != nil || now.Reloads == before.Reloads:
 		case now.Failed > 0:
-			return now, errors.New("the old worker goes on")
+			return now, fmt.Errorf("%s; the old worker goes on", p.complaint(s))
 		case now.Worker != 0 && now.Worker != before.Worker:
 			if _, err := p.client(s).WorkerStats(ctx, now.Worker); err == nil {
 				return now, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -49,7 +50,9 @@ func changeUnderLoad(t *testing.T, w web, changes int) *site {
 
 	for range changes {
 		w.weight++
-		s.declare(w)
+		if plan := s.declare(w); !strings.Contains(plan, "~ process haproxy-1") {
+			t.Fatalf("a change was no reload:\n%s", plan)
+		}
 	}
 	stop()
 	load.Wait()
@@ -78,8 +81,8 @@ func TestHealthAndCountsOutlastReloads(t *testing.T) {
 	}
 	s := newSite(t)
 	s.members["a"].sick.Store(true)
-	// Within the test a is never checked twice, and so only saved state can keep it down.
-	w := web{pool: "healthmonitor: {type: HTTP, delay: 600, timeout: 60, max_retries: 2, max_retries_down: 1, url_path: /health}"}
+	// Each worker checks a once, which is not enough to bring it up.
+	w := web{pool: "healthmonitor: {type: HTTP, delay: 600, timeout: 60, max_retries: 10, max_retries_down: 1, url_path: /health}"}
 	s.declare(w)
 	healthOfA := func() error {
 		if got := s.status().Pools["servers"].Members["a"].OperatingStatus; got != model.OperatingError {

@@ -35,8 +35,11 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 	var fault string
 	for _, a := range appliances(s, lb) {
 		status, live := a.status(ctx)
+		if status.Status == model.Active && serving {
+			status.Status, status.Reason = model.Down, "it has the VIP too: the two do not hear each other's VRRP"
+		}
 		report.Amphorae[a.ID], workers[a.slot()] = status, live
-		if status.Status == model.Active && !serving {
+		if status.Status == model.Active {
 			serving, report.Listeners, report.Pools = true, live[0].Listeners, live[0].Pools
 		} else if status.Status == model.Down {
 			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
@@ -71,14 +74,14 @@ func (a appliance) status(ctx context.Context) (model.AmphoraStatus, []worker) {
 	switch missing, err := a.missingVIPs(); {
 	case err != nil:
 		status.Reason = err.Error()
+	case a.paired() && !process.Alive(a.scope, a.slot().vrrp()):
+		status.Reason = "keepalived is not running"
 	case len(missing) == 0:
 		status.Status = model.Active
-	case !a.paired():
-		status.Reason = "it lacks the VIP " + missing[0]
-	case !process.Alive(a.scope, a.slot().vrrp()):
-		status.Reason = "keepalived is not running"
-	default:
+	case a.paired():
 		status.Status = model.Standby
+	default:
+		status.Reason = "it lacks the VIP " + missing[0]
 	}
 	return status, workers
 }

@@ -136,9 +136,8 @@ func (sv *Supervisor) Apply(ctx context.Context, s engine.Scope, have *Process, 
 	if err := refresh(s, want); err != nil {
 		return err
 	}
-	logged := logSize(LogPath(s, want))
 	if err := sv.daemons[want.Daemon].Reload(ctx, s); err != nil {
-		return fmt.Errorf("%w%s", err, lastWords(LogPath(s, want), logged))
+		return err
 	}
 	st := have.stamp
 	st.Loaded = digest(st.Salt, want.ReloadOn)
