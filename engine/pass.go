@@ -90,6 +90,7 @@ func (e *Engine) pass(ctx context.Context, spec Spec, t terms) (r Result) {
 	if !t.dryRun {
 		r.tend = desired.tend
 	}
+	t.audit = t.audit && !spec.Unaudited
 	e.converge(ctx, g, spec, t, &r)
 	return r
 }

@@ -21,6 +21,8 @@ type Spec struct {
 	// Adopts lets the scope take over what its kinds recognise as the stock
 	// agent's work, which is otherwise a conflict.
 	Adopts bool
+	// Unaudited exempts the scope from [Options.Audit].
+	Unaudited bool
 	// Compile reads the facts that the scope depends on and turns its intent
 	// into resources. It runs at the start of each pass and writes nothing.
 	// After an error the scope is left as it is.

@@ -11,25 +11,39 @@ import (
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/neutron"
 )
 
 // runInCloud is a one-shot run on what Neutron wants. A dry run goes on to audit
 // what surrounds it, and any other to report how it went.
 func (o *oneShot) runInCloud(cmd *cobra.Command) error {
-	if !slices.Equal(o.services, serviceList{model.VPNService}) {
-		return fmt.Errorf("--service %s is not supported", &o.services)
+	if o.services.has(model.MetadataControllerService) {
+		return fmt.Errorf("--service %s is not supported", model.MetadataControllerService)
 	}
 	settings, err := o.settings()
 	if err != nil {
 		return err
 	}
-	source, err := o.openCloud(settings, o.dryRun, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return err
+	j := job{cloud: true, load: func(context.Context) (model.Intent, error) { return model.Intent{}, nil }}
+	if o.services.has(model.VPNService) {
+		source, err := o.openCloud(settings.vpn, o.dryRun, slog.New(slog.DiscardHandler))
+		if err != nil {
+			return err
+		}
+		defer source.Close()
+		j.load, j.after = source.Load, o.afterVPNs(source, settings.vpn)
 	}
-	defer source.Close()
+	if o.services.has(model.MetadataService) {
+		if err := checkMetadataAgentGone(settings.metadata); err != nil && !o.dryRun {
+			return err
+		}
+		j.load = withGuests(j.load, settings.metadata.Intent)
+	}
+	return o.run(cmd, j)
+}
 
-	return o.run(cmd, job{cloud: true, load: source.Load, after: func(ctx context.Context, a *agent.Agent, intent model.Intent, results []engine.Result) []engine.Problem {
+func (o *oneShot) afterVPNs(source *neutron.Source, settings neutron.Settings) afterRun {
+	return func(ctx context.Context, a *agent.Agent, intent model.Intent, results []engine.Result) []engine.Problem {
 		if o.dryRun {
 			return slices.DeleteFunc(a.Audit(ctx, source, intent, settings.StateDir), func(p engine.Problem) bool { return !o.concerns(p.Scope) })
 		} else if !source.ReportsStatus() {
@@ -40,5 +54,5 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 			return []engine.Problem{{Type: engine.Failed, Scope: model.HostScope, Message: err.Error()}}
 		}
 		return nil
-	}})
+	}
 }

@@ -24,8 +24,12 @@ func (o *oneShot) runOnFile(cmd *cobra.Command, intent model.Intent, purpose clu
 		visit.Concerns = o.concerns
 	}
 	var failure error
+	load := func(ctx context.Context) (model.Intent, error) { return visit.Share(ctx, intent) }
+	if purpose == cluster.Converge {
+		load = withGuests(load, intent)
+	}
 	return o.run(cmd, job{
-		load:      func(ctx context.Context) (model.Intent, error) { return visit.Share(ctx, intent) },
+		load:      load,
 		converged: func(ctx context.Context) { failure = visit.Part(ctx) },
 		after: func(ctx context.Context, a *agent.Agent, share model.Intent, results []engine.Result) (problems []engine.Problem) {
 			for _, f := range visit.Awaited() {

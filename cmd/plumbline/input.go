@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
 )
@@ -44,6 +46,7 @@ func (in *input) addFlags(cmd *cobra.Command) {
 	addFileFlag(cmd, &in.path)
 	cmd.Flags().Var(configFlag{&in.configs, false}, "config-file", "one of Neutron's configuration files, in place of -f (repeatable)")
 	cmd.Flags().Var(configFlag{&in.configs, true}, "config-dir", "a directory of Neutron's *.conf files, in place of -f (repeatable)")
+	in.services.addFlag(cmd, "what to provide in a cloud (default vpn)")
 }
 
 // addCloudFlags is for the commands that go on to ask Neutron.
@@ -56,8 +59,7 @@ func (in *input) addCloudFlags(cmd *cobra.Command) {
 		return nil
 	}}, "source", "how to ask Neutron: rpc, or db for its database (default rpc, but db for a dry run)")
 	_ = cmd.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"rpc", "db"}, cobra.ShellCompDirectiveNoFileComp))
-	in.services.addFlag(cmd, "what to provide in a cloud (default vpn)")
-	cmd.Flags().BoolVar(&in.adopt, "adopt", false, "take over the gateways of Neutron's own agent in place")
+	cmd.Flags().BoolVar(&in.adopt, "adopt", false, "take over the work of Neutron's own agent in place")
 	cmd.Flags().BoolVar(&in.writeStatus, "write-status", false, "with --source db, write status to the database")
 }
 
@@ -68,7 +70,12 @@ func (in *input) isCloud(cmd *cobra.Command) (bool, error) {
 			return false, fmt.Errorf("name the desired state with -f FILE, or Neutron's configuration with --config-file; see %s --help", cmd.CommandPath())
 		}
 		if len(in.services) == 0 {
-			in.services = serviceList{model.VPNService}
+			in.services = serviceList{defaultService()}
+		}
+		for _, name := range []string{"source", "write-status"} {
+			if cmd.Flags().Changed(name) && slices.Equal(in.services, serviceList{model.MetadataService}) {
+				return false, fmt.Errorf("--%s is not for the metadata service, which reads OVN alone", name)
+			}
 		}
 		return true, nil
 	}
@@ -80,14 +87,36 @@ func (in *input) isCloud(cmd *cobra.Command) (bool, error) {
 	return false, nil
 }
 
+// cloudSettings is what Neutron's files say to each service that is asked for.
+type cloudSettings struct {
+	vpn      neutron.Settings
+	metadata neutron.MetadataSettings
+	logging  neutron.Logging
+}
+
 // settings prints each fault on a line of its own, in the form that editors follow.
-func (in *input) settings() (neutron.Settings, error) {
-	settings, err := neutron.ReadSettings(programName(), in.configs)
+func (in *input) settings() (s cloudSettings, err error) {
+	if in.services.has(model.VPNService) {
+		s.vpn, err = neutron.ReadSettings(in.programName(), in.configs)
+		s.logging = s.vpn.Logging
+	}
+	if in.services.has(model.MetadataService) && err == nil {
+		s.metadata, err = neutron.ReadMetadataSettings(in.programName(), in.configs)
+		s.logging = s.metadata.Logging
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		return settings, exitTrouble
+		return s, exitTrouble
 	}
-	return settings, nil
+	return s, nil
+}
+
+// checkMetadataAgentGone looks for the packaging that the files are for, and for the standalone one.
+func checkMetadataAgentGone(settings neutron.MetadataSettings) error {
+	if settings.Agent == ovn.NeutronAgent {
+		return errors.Join(checkStockAgentGone(metadataAgent), checkStockAgentGone(extensibleAgent))
+	}
+	return checkStockAgentGone(metadataAgent)
 }
 
 func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Logger) (*neutron.Source, error) {
@@ -101,7 +130,7 @@ func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Log
 		fmt.Fprintln(os.Stderr, "warning: asking the server by RPC can make it schedule routers to this host; --source db cannot")
 	}
 	if !dryRun {
-		if err := checkStockAgentGone(); err != nil {
+		if err := checkStockAgentGone(ovnAgent); err != nil {
 			return nil, err
 		}
 	}

@@ -30,13 +30,13 @@ func (l *logging) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("debug", "nodebug")
 }
 
-func (l *logging) open(cmd *cobra.Command, settings neutron.Settings) (*slog.Logger, error) {
+func (l *logging) open(cmd *cobra.Command, program string, settings neutron.Logging) (*slog.Logger, error) {
 	options := &slog.HandlerOptions{Level: l.level}
 	if l.debug || settings.Debug && !l.noDebug && !cmd.Flags().Changed("log-level") {
 		options.Level = slog.LevelDebug
 	}
 	var out io.Writer = os.Stderr
-	if path := l.path(settings); path != "" {
+	if path := l.path(program, settings); path != "" {
 		out = logFile(path)
 		if _, err := out.Write(nil); err != nil {
 			return nil, err
@@ -49,12 +49,12 @@ func (l *logging) open(cmd *cobra.Command, settings neutron.Settings) (*slog.Log
 }
 
 // path is empty for standard error.
-func (l *logging) path(settings neutron.Settings) string {
+func (l *logging) path(program string, settings neutron.Logging) string {
 	file, dir := cmp.Or(l.file, settings.LogFile), cmp.Or(l.dir, settings.LogDir)
 	if dir == "" || filepath.IsAbs(file) {
 		return file
 	}
-	return filepath.Join(dir, cmp.Or(file, programName()+".log"))
+	return filepath.Join(dir, cmp.Or(file, program+".log"))
 }
 
 // logFile is opened for each line, so that rotating it needs no signal.

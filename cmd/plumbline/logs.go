@@ -19,7 +19,7 @@ func logsCommand() *cobra.Command {
 	var instance string
 	var follow bool
 	cmd := &cobra.Command{
-		Use:     "logs VPN | SCOPE PROCESS",
+		Use:     "logs VPN | proxy/metadata | SCOPE PROCESS",
 		Short:   "Print a gateway's IKE log, or a process's output",
 		Example: "  plumbline logs site-a --follow\n  plumbline logs namespace/pc-a web\n  plumbline logs loadbalancer/web haproxy-1",
 		Args:    cobra.RangeArgs(1, 2),
@@ -31,8 +31,8 @@ func logsCommand() *cobra.Command {
 			if args[0] == model.HostScope {
 				scope = model.VPNScope(args[0])
 			}
-			if strings.HasPrefix(scope, model.VPNScope("")) != (process == "") {
-				return errors.New("name a VPN alone, or namespace/NAME or loadbalancer/NAME and one of its processes")
+			if (strings.HasPrefix(scope, model.VPNScope("")) || scope == model.MetadataProxyScope) != (process == "") {
+				return errors.New("name a VPN or proxy/metadata alone, or namespace/NAME or loadbalancer/NAME and one of its processes")
 			}
 			a := agent.New(instance)
 			defer a.Close()

@@ -32,12 +32,17 @@ type oneShot struct {
 type job struct {
 	cloud bool
 	// load is called with the lock held, unless it is a dry run.
-	load func(context.Context) (model.Intent, error)
+	load loader
 	// converged, if set, is called before the lock is given up.
 	converged func(context.Context)
 	// after, if set, adds to the problems.
-	after func(context.Context, *agent.Agent, model.Intent, []engine.Result) []engine.Problem
+	after afterRun
 }
+
+type (
+	loader   func(context.Context) (model.Intent, error)
+	afterRun func(context.Context, *agent.Agent, model.Intent, []engine.Result) []engine.Problem
+)
 
 func (o *oneShot) addRunFlags(cmd *cobra.Command, instanceUsage string) {
 	addInstanceFlag(cmd, &o.instance, agent.DefaultInstance, instanceUsage)
@@ -74,8 +79,8 @@ input no longer names is removed.`,
 	}
 	o.addCloudFlags(cmd)
 	o.addRunFlags(cmd, inputOwnerUsage)
-	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection and load balancer to work")
-	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME or namespace/NAME (repeatable)")
+	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection, load balancer and metadata port to work")
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, metadata/NETWORK or proxy/metadata (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
 	return cmd
 }
@@ -96,6 +101,10 @@ On the last host, --cluster removes them too.`,
 			switch named := cmd.Flags().Changed("file"); {
 			case named && !everywhere:
 				return errors.New("destroy needs no file: -f only names the databases for --cluster")
+			case everywhere && len(o.services) > 0:
+				return errors.New("--cluster is for a whole instance, and cannot be used with --service")
+			case len(o.services) > 0 && !o.services.has(model.VPNService):
+				return o.run(cmd, job{load: func(context.Context) (model.Intent, error) { return intent, nil }})
 			case !everywhere:
 				return o.runOnFile(cmd, intent, cluster.Leave)
 			case named:
@@ -107,6 +116,7 @@ On the last host, --cluster removes them too.`,
 		},
 	}
 	o.addRunFlags(cmd, ownerUsage)
+	o.services.addFlag(cmd, "remove only what is for these services")
 	cmd.Flags().BoolVar(&everywhere, "cluster", false, "also remove the instance's rows from OVN, for every host")
 	addFileFlag(cmd, &o.path)
 	cmd.Flags().Lookup("file").Usage = "with --cluster, a file that names the databases, if this host has left the cluster already"

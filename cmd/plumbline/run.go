@@ -12,7 +12,6 @@ import (
 
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/neutron"
 )
 
 // daemonRun is a run of run.
@@ -58,13 +57,13 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 		return errors.New("--resync must be 100ms or more")
 	}
 
-	var settings neutron.Settings
+	var settings cloudSettings
 	if cloud {
 		if settings, err = d.settings(); err != nil {
 			return err
 		}
 	}
-	if o.Log, err = d.logging.open(cmd, settings); err != nil {
+	if o.Log, err = d.logging.open(cmd, d.programName(), settings.logging); err != nil {
 		return err
 	}
 	if o.Sources = map[model.Service]agent.Source{}; !cloud {

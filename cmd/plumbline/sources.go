@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -12,8 +13,8 @@ import (
 	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/metadata"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/neutron"
 )
 
 // serviceList is the value of --service.
@@ -49,16 +50,17 @@ func (l *serviceList) addFlag(cmd *cobra.Command, usage string) {
 
 // fileSources gives each service its source on one watch of the file.
 func (d *daemonRun) fileSources(o *agent.RunOptions) {
-	declared := agent.Share(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, 1)
+	declared := agent.Share(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, 2)
 	o.Cluster = cluster.NewSource(declared, d.instance, o.Log)
 	o.Sources[model.VPNService], o.Report = o.Cluster, o.Cluster.Report
+	o.Sources[model.MetadataService] = metadata.NewSource(declared, nil)
 }
 
 // cloudSource opens a service's source in a cloud.
-func (d *daemonRun) cloudSource(service model.Service, settings neutron.Settings, o *agent.RunOptions) (closeSource func(), err error) {
+func (d *daemonRun) cloudSource(service model.Service, settings cloudSettings, o *agent.RunOptions) (closeSource func(), err error) {
 	switch service {
 	case model.VPNService:
-		source, err := d.openCloud(settings, false, o.Log)
+		source, err := d.openCloud(settings.vpn, false, o.Log)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +68,27 @@ func (d *daemonRun) cloudSource(service model.Service, settings neutron.Settings
 			o.Report = source.Report
 		}
 		return source.Close, nil
+	case model.MetadataService:
+		m := settings.metadata
+		registration := &metadata.Registration{Settings: m.Intent, Agent: m.Agent, DownTime: m.DownTime}
+		o.Sources[service] = metadata.NewSource(registration, registration)
+		return func() {}, checkMetadataAgentGone(m)
 	default:
 		return nil, fmt.Errorf("--service %s is not supported", service)
+	}
+}
+
+// withGuests adds the metadata service's part, by its settings, to what a one-shot run loads.
+func withGuests(load loader, settings model.Intent) loader {
+	return func(ctx context.Context) (model.Intent, error) {
+		intent, err := load(ctx)
+		if err != nil {
+			return intent, err
+		}
+		part, warnings := metadata.Load(ctx, settings)
+		for _, warning := range warnings {
+			fmt.Fprintln(os.Stderr, "warning:", warning)
+		}
+		return intent.With(model.MetadataService, part), nil
 	}
 }

@@ -33,7 +33,7 @@ func statusCommand() *cobra.Command {
 				err = printStatus(status, format)
 			}
 			// An instance that is asked for by name is expected to run something.
-			absent := instance != "" && len(status.VPNs)+len(status.LoadBalancers)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
+			absent := instance != "" && len(status.VPNs)+len(status.Metadata)+len(status.LoadBalancers)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
 			if err == nil && check && (absent || !status.Well()) {
 				return exitDiffers
 			}
@@ -84,6 +84,9 @@ func statusText(status agent.Status) string {
 	}
 	for _, id := range slices.Sorted(maps.Keys(status.LoadBalancers)) {
 		writeLoadBalancer(&out, id, status.LoadBalancers[id])
+	}
+	for _, instance := range slices.Sorted(maps.Keys(status.Metadata)) {
+		writeMetadataHost(&out, status.Metadata[instance])
 	}
 	for _, name := range slices.Sorted(maps.Keys(status.Namespaces)) {
 		ns := status.Namespaces[name]

@@ -9,32 +9,52 @@ import (
 	"strings"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/plumbline/plumbline/drivers/metadata"
+	"github.com/plumbline/plumbline/state/model"
 )
 
-const ovnAgent = "neutron-ovn-vpn-agent"
+const (
+	ovnAgent        = "neutron-ovn-vpn-agent"
+	metadataAgent   = "neutron-ovn-metadata-agent"
+	extensibleAgent = "neutron-ovn-agent"
+)
 
 // stockName is the name of the Neutron agent that the program was started as, if any.
 func stockName() string {
-	if name := filepath.Base(os.Args[0]); slices.Contains([]string{ovnAgent, "neutron-vpn-agent"}, name) {
+	if name := filepath.Base(os.Args[0]); slices.Contains([]string{ovnAgent, "neutron-vpn-agent", metadataAgent}, name) {
 		return name
 	}
 	return ""
 }
 
 // programName decides Neutron's default files, and the name of the log in log_dir.
-func programName() string { return cmp.Or(stockName(), ovnAgent) }
+func (in *input) programName() string {
+	if len(in.services) == 0 || in.services.has(model.VPNService) {
+		return cmp.Or(stockName(), ovnAgent)
+	}
+	return cmp.Or(stockName(), metadataAgent)
+}
+
+// defaultService goes with the name that the program was started as.
+func defaultService() model.Service {
+	if stockName() == metadataAgent {
+		return model.MetadataService
+	}
+	return model.VPNService
+}
 
 // arguments makes the program, under a stock agent's name, the daemon that takes over from it.
 func arguments() []string {
-	if stockName() == "" || slices.Contains(os.Args[1:], "--version") {
+	if stockName() == "" || slices.Contains(os.Args[1:], "--version") || slices.Index(os.Args, metadata.ProxyCommand) == 1 {
 		return os.Args[1:]
 	}
 	return append([]string{"run", "--adopt"}, os.Args[1:]...)
 }
 
 // checkStockAgentGone fails while Neutron's own agent runs on this host: the two
-// would split one queue, and each replace the other's IKE daemons.
-func checkStockAgentGone() error {
+// would each undo the other's work.
+func checkStockAgentGone(name string) error {
 	procs, err := procfs.AllProcs()
 	if err != nil {
 		return err
@@ -47,8 +67,8 @@ func checkStockAgentGone() error {
 		// The script's name comes second, or first once the agent has set its title.
 		argv, _ := proc.CmdLine()
 		words := strings.Fields(strings.Join(argv, " "))
-		if slices.ContainsFunc(words[:min(3, len(words))], func(word string) bool { return filepath.Base(word) == ovnAgent }) {
-			return fmt.Errorf("%s is still running, as process %d: stop it first", ovnAgent, proc.PID)
+		if slices.ContainsFunc(words[:min(3, len(words))], func(word string) bool { return filepath.Base(word) == name }) {
+			return fmt.Errorf("%s is still running, as process %d: stop it first", name, proc.PID)
 		}
 	}
 	return nil

@@ -44,15 +44,23 @@ func validateCommand() *cobra.Command {
 }
 
 func validateSettings(in input) error {
-	settings, err := in.settings()
-	if err == nil && settings.L3 {
-		_, err = fmt.Printf("Valid: host %s, %s, in the L3 agent's routers.\n", settings.Host, settings.Backend)
-		if settings.Rival != "" {
-			fmt.Fprintln(os.Stderr, "warning: only a dry run is possible:", settings.Rival)
-		}
-	} else if err == nil {
-		_, err = fmt.Printf("Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", settings.Host, settings.Backend, settings.OVS, settings.Southbound)
+	all, err := in.settings()
+	if err != nil {
+		return err
 	}
+	var out strings.Builder
+	if vpn := all.vpn; vpn.L3 {
+		fmt.Fprintf(&out, "Valid: host %s, %s, in the L3 agent's routers.\n", vpn.Host, vpn.Backend)
+		if vpn.Rival != "" {
+			fmt.Fprintln(os.Stderr, "warning: only a dry run is possible:", vpn.Rival)
+		}
+	} else if in.services.has(model.VPNService) {
+		fmt.Fprintf(&out, "Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", vpn.Host, vpn.Backend, vpn.OVS, vpn.Southbound)
+	}
+	if m := all.metadata.Intent; m.Metadata != nil {
+		fmt.Fprintf(&out, "Valid: metadata from %s, Open vSwitch at %s, Southbound database at %s.\n", m.Metadata.Nova.URL, m.OVS, m.Cluster.Southbound)
+	}
+	_, err = fmt.Print(out.String())
 	return err
 }
 

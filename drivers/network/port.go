@@ -29,6 +29,8 @@ type Wiring struct {
 	Guards []engine.Dep
 	// Sysctls are set by the caller, and win over ours.
 	Sysctls map[string]string
+	// Unannounced is for ports whose addresses nobody has seen elsewhere. No pass then waits for OVN to install them.
+	Unannounced bool
 }
 
 // Wire adds the wiring to d. A port that has nothing to attach to waits alone.
@@ -118,7 +120,7 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 	} else { // A foreign logical port of that name must not be bound.
 		d.Add(switchPort, engine.After(ovnrow.SwitchPortKey(port.OVNPort)).IfManaged())
 	}
-	if port.OVNPort != "" {
+	if port.OVNPort != "" && !w.Unannounced {
 		d.TendWith(h.announcer(switchPort))
 	}
 	return []engine.Dep{engine.After(switchPort.Key())}

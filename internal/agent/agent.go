@@ -12,6 +12,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/libreswan"
+	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/drivers/transit"
@@ -36,7 +37,7 @@ const DefaultInstance = "default"
 
 // Agent acts for one instance on this host.
 type Agent struct {
-	// Adopts lets it take over the stock agent's gateways. Set it before any use.
+	// Adopts lets it take over the stock agents' work. Set it before any use.
 	Adopts bool
 
 	instance   string
@@ -56,6 +57,7 @@ func New(instance string, services ...model.Service) *Agent {
 	a.northbound = ovnrow.NewNorthbound(instance)
 	daemons := a.ike.Daemons()
 	maps.Copy(daemons, amphora.Daemons())
+	maps.Copy(daemons, metadata.Daemons())
 	a.supervisor = process.NewSupervisor(daemons)
 	a.services = slices.DeleteFunc(model.Services(), func(s model.Service) bool { return len(services) > 0 && !slices.Contains(services, s) })
 	a.balancers = balancer.New(amphora.Provider{})
@@ -83,6 +85,7 @@ func (a *Agent) kinds() []engine.Kind {
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
 		file.Kind(), a.supervisor.Kind(),
 		route.Kind(), rule.Kind(), a.ike.Kind(),
+		metadata.StubKind(), metadata.ListenerKind(),
 	)
 }
 
@@ -115,6 +118,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 		})
 	}
 	specs = append(specs, a.balancerSpecs(host, intent)...)
+	specs = append(specs, a.metadataSpecs(intent.MetadataHost)...)
 	for scope, why := range intent.Unknown {
 		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
 	}

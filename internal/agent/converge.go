@@ -18,7 +18,7 @@ import (
 // Converge makes one pass over every scope, orphans included. Unless it is a
 // dry run, the caller holds the [Agent.Lock]. An empty intent removes everything.
 func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Options) ([]engine.Result, error) {
-	specs := a.specs(intent, true)
+	specs := a.specs(a.spareNetworks(ctx, intent), true)
 	if err := a.checkOnly(ctx, specs, o.Only); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 	}
 	for _, name := range only {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME and namespace/NAME", name)
+			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, metadata/NETWORK and proxy/metadata", name)
 		}
 	}
 	return nil
@@ -96,7 +96,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
 	marked, _ := a.engine.Survey(ctx) // The run reports that failure.
 	declared := map[string]bool{}
-	for _, spec := range a.specs(intent, true) {
+	for _, spec := range a.specs(a.spareNetworks(ctx, intent), true) {
 		declared[spec.Name] = true
 	}
 	orphans := slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })

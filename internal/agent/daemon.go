@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -126,6 +127,7 @@ func (d *daemon) declare() {
 	for scope, lb := range d.lbs {
 		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster}
 	}
+	maps.Copy(intents, metadataIntents(intent.MetadataHost))
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
 	}

@@ -34,6 +34,7 @@ type users struct {
 	ofInterface  map[string][]string // a bridge, a bridge's port or a macvlan's parent
 	ofSwitch     []string            // those that may have a port on Open vSwitch
 	ofOVN        []string            // those that have rows in the Northbound database
+	ofProxy      []string            // those that have sockets in the metadata proxy
 	namespacesOf map[string][]string
 }
 
@@ -103,6 +104,12 @@ func (h *hints) index(intent model.Intent) {
 		}
 		add(scopeOfBalancer(lb), lists.Map(lb.Amphorae, model.Amphora.Netns), ports...)
 	}
+	if intent.MetadataHost != nil {
+		for _, network := range intent.MetadataHost.Networks {
+			add(model.MetadataScope(network.ID), []string{network.Netns()}, model.Port{OVNPort: network.Port})
+			u.ofProxy = append(u.ofProxy, model.MetadataScope(network.ID))
+		}
+	}
 	for name := range h.users.Swap(u).ofNamespace {
 		if u.ofNamespace[name] == nil {
 			h.network.Forget(name)
@@ -124,6 +131,9 @@ func (h *hints) follow(r engine.Result) {
 		if p, ok := owned.(process.Process); ok {
 			h.processes.Follow(r.Scope, p)
 		}
+	}
+	if r.Scope == model.MetadataProxyScope && len(r.Steps) > 0 { // A new one has no sockets.
+		h.wakeAll(h.users.Load().ofProxy)
 	}
 	h.daemons.Follow(h.scope(r.Scope), r.Owned)
 	h.floods.follow(h.scope(r.Scope), r.Owned)

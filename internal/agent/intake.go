@@ -190,6 +190,9 @@ func partsOf(intent model.Intent) map[string][]string {
 	for scope := range intent.Unknown {
 		add(scope, "scope", scope)
 	}
+	for scope := range metadataIntents(intent.MetadataHost) {
+		add(scope, "scope", scope)
+	}
 	for _, bridge := range intent.Bridges {
 		add(model.HostScope, "bridge", bridge.Name)
 		for _, port := range bridge.Ports {

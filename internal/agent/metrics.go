@@ -146,6 +146,9 @@ func (m *metrics) collectHealth(out samples, daemon DaemonStatus) {
 	for name, lb := range health.LoadBalancers {
 		out.addBalancer(name, lb)
 	}
+	for _, status := range health.Metadata {
+		collectMetadata(out, status)
+	}
 	traffic := map[connectionID]*odometer{}
 	for name, vpn := range health.VPNs {
 		out.add("plumbline_vpn_up", "Whether the gateway is as declared and its IKE daemon answers.", number(vpn.Status == model.Active), "vpn", name)

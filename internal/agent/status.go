@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/internal/rundir"
@@ -23,6 +24,8 @@ type Status struct {
 	VPNs          map[string]model.VPNStatus          `json:"vpns"`
 	LoadBalancers map[string]model.LoadBalancerStatus `json:"loadbalancers"`
 	Namespaces    map[string]NamespaceStatus          `json:"namespaces"`
+	// Metadata has an entry for each instance that serves it.
+	Metadata map[string]model.MetadataStatus `json:"metadata,omitempty"`
 	// Daemons has an entry for each instance that one is running for. A further
 	// one, for other services, appears as INSTANCE/SERVICE.
 	Daemons map[string]DaemonStatus `json:"daemons"`
@@ -62,13 +65,19 @@ func (s Status) Well() bool {
 			return false
 		}
 	}
+	for _, m := range s.Metadata {
+		if !m.Well() {
+			return false
+		}
+	}
 	return len(s.Problems) == 0
 }
 
 func newStatus() Status {
 	return Status{
 		VPNs: map[string]model.VPNStatus{}, LoadBalancers: map[string]model.LoadBalancerStatus{}, Namespaces: map[string]NamespaceStatus{},
-		Daemons: map[string]DaemonStatus{}, Clusters: map[string]model.ClusterStatus{}, Problems: []engine.Problem{},
+		Metadata: map[string]model.MetadataStatus{},
+		Daemons:  map[string]DaemonStatus{}, Clusters: map[string]model.ClusterStatus{}, Problems: []engine.Problem{},
 	}
 }
 
@@ -138,6 +147,7 @@ func (a *Agent) addHealth(ctx context.Context, status *Status, scopes []string) 
 		})
 	}
 	_ = all.Wait()
+	a.addMetadataHealth(ctx, status, scopes)
 }
 
 func put[V any](mu *sync.Mutex, byName map[string]V, instance, name string, value V) {
@@ -179,11 +189,13 @@ func (a *Agent) namespaceStatus(ctx context.Context, scope, name string) Namespa
 	return status
 }
 
-// Log returns the recent IKE log of a VPN's gateway, or the output of one of a
-// plain namespace's processes.
+// Log returns the recent IKE log of a VPN's gateway, or the output of the metadata
+// proxy or of one of a plain namespace's processes.
 func (a *Agent) Log(scope, processName string) ([]byte, error) {
 	if _, err := os.Stat(rundir.Scope(a.instance, scope)); err != nil {
 		return nil, fmt.Errorf("instance %s runs no %s here", a.instance, scope)
+	} else if scope == model.MetadataProxyScope {
+		return metadata.Log(a.instance)
 	} else if processName == "" {
 		return a.ike.Log(a.scope(scope))
 	}

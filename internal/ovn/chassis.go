@@ -1,6 +1,7 @@
 package ovn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,16 +22,29 @@ type Chassis struct {
 	Hostname string // what Neutron goes by
 }
 
-// LocalChassisName asks the host's Open vSwitch for the name of its chassis.
-func LocalChassisName(ctx context.Context, ovs ovsdb.Remote) (string, error) {
+// Local is what the host's Open vSwitch says of its chassis.
+type Local struct {
+	Name   string
+	Bridge string // that ovn-controller uses
+}
+
+// LocalChassis asks the host's Open vSwitch.
+func LocalChassis(ctx context.Context, ovs ovsdb.Remote) (Local, error) {
 	var roots []switchRow
 	if err := readOnce(ctx, ovs, ovsdb.Database{Name: "Open_vSwitch", Tables: []ovsdb.Row{switchRow{}}}, ovsdb.Select(&roots)); err != nil {
-		return "", err
+		return Local{}, err
 	}
 	if len(roots) == 0 || roots[0].ExternalIDs["system-id"] == "" {
-		return "", fmt.Errorf("the Open_vSwitch database at %s has no external_ids:system-id, which names the chassis", ovs.Endpoints)
+		return Local{}, fmt.Errorf("the Open_vSwitch database at %s has no external_ids:system-id, which names the chassis", ovs.Endpoints)
 	}
-	return roots[0].ExternalIDs["system-id"], nil
+	ids := roots[0].ExternalIDs
+	return Local{Name: ids["system-id"], Bridge: cmp.Or(ids["ovn-bridge-"+ids["system-id"]], ids["ovn-bridge"], "br-int")}, nil
+}
+
+// LocalChassisName is [Local.Name].
+func LocalChassisName(ctx context.Context, ovs ovsdb.Remote) (string, error) {
+	local, err := LocalChassis(ctx, ovs)
+	return local.Name, err
 }
 
 func readOnce(ctx context.Context, remote ovsdb.Remote, database ovsdb.Database, selects ...ovsdb.Op) error {
@@ -60,18 +74,15 @@ func (s *Southbound) Chassis(ctx context.Context, name string) (Chassis, error) 
 
 func noChassis(name string) error { return fmt.Errorf("%s: %w", name, ErrNoChassis) }
 
-// chassisNamespace is where Neutron's VPN agent makes a UUID of a name that is none.
-var chassisNamespace = uuid.MustParse("e1ce3b12-b1e0-4c81-ba27-07c0fec9c12b")
-
 // AgentID is the id that Neutron's own agent takes on this chassis. Routers are
 // scheduled to it, so they stay when one agent replaces the other.
-func (c Chassis) AgentID(role string) string {
+func (c Chassis) AgentID(agent Agent) string {
 	// Python takes these for decoration wherever they stand.
 	digits := strings.ReplaceAll(strings.ReplaceAll(c.Name, "urn:", ""), "uuid:", "")
 	digits = strings.ReplaceAll(strings.Trim(digits, "{}"), "-", "")
 	id, err := uuid.Parse(digits)
 	if err != nil {
-		id = uuid.NewSHA1(chassisNamespace, []byte(c.Name))
+		id = uuid.NewSHA1(uuid.MustParse(agent.namespace), []byte(c.Name))
 	}
-	return uuid.NewSHA1(id, []byte(role)).String()
+	return uuid.NewSHA1(id, []byte(agent.role)).String()
 }

@@ -19,8 +19,16 @@ func TestTheAgentIDIsNeutrons(t *testing.T) {
 		"3f2b8c1e-6a4d-4e0f-9b7a-5c1d2e3f4a5z":          "bdab5e8a-722f-52b1-bed0-fc06dada8bf2",
 		"compute-7.example.org":                         "e3eb4568-1a75-5301-a080-598b79c1eea6",
 	} {
-		if got := (Chassis{Name: name}).AgentID(VPN.Role); got != want {
+		if got := (Chassis{Name: name}).AgentID(VPN); got != want {
 			t.Errorf("%s has the id %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestTheMetadataAgentsIDsAreNeutrons(t *testing.T) {
+	for agent, want := range map[Agent]string{MetadataAgent: "ef4b08c7-4be3-5738-a4fa-e02d697fb653", NeutronAgent: "6982ce0a-4652-53fd-bf3e-cb0cf31c8197"} {
+		if got := (Chassis{Name: "compute-1"}).AgentID(agent); got != want {
+			t.Errorf("%s is %s, want %s", agent.IDKey, got, want)
 		}
 	}
 }

@@ -12,10 +12,35 @@ import (
 
 // Agent is a type of Neutron agent, with its keys in the external_ids of
 // Chassis_Private.
-type Agent struct{ Role, IDKey, CfgKey string }
+type Agent struct {
+	IDKey, CfgKey string
+	// Bridge, if set, is noted on the chassis, as the metadata agents do.
+	Bridge string
 
-// VPN is the agent that Neutron lists as "VPN Agent".
-var VPN = Agent{Role: "vpn_agent", IDKey: "neutron:ovn-vpnagent-id", CfgKey: "neutron:ovn-vpnagent-sb-cfg"}
+	role      string
+	namespace string    // in which it makes a UUID of a chassis name that is none
+	rival     [3]string // the keys of the agent that it takes the place of
+}
+
+const bridgeKey = "neutron:ovn-bridge"
+
+// The agents that Neutron lists as "VPN Agent", "OVN Metadata agent" and "OVN Neutron agent".
+var (
+	VPN = Agent{
+		IDKey: "neutron:ovn-vpnagent-id", CfgKey: "neutron:ovn-vpnagent-sb-cfg",
+		role: "vpn_agent", namespace: "e1ce3b12-b1e0-4c81-ba27-07c0fec9c12b",
+	}
+	MetadataAgent = Agent{
+		IDKey: "neutron:ovn-metadata-id", CfgKey: "neutron:ovn-metadata-sb-cfg",
+		role: "metadata_agent", namespace: "d34bf9f6-da32-4871-9af8-15a4626b41ab",
+		rival: [...]string{"neutron:ovn-neutron-agent-id", "neutron:ovn-neutron-agent-sb-cfg", "neutron:description-neutron-agent"},
+	}
+	NeutronAgent = Agent{
+		IDKey: "neutron:ovn-neutron-agent-id", CfgKey: "neutron:ovn-neutron-agent-sb-cfg",
+		role: "ovn_agent", namespace: "fd7e0970-7164-11ed-80f0-00000003158a",
+		rival: [...]string{"neutron:ovn-metadata-id", "neutron:ovn-metadata-sb-cfg", "neutron:description-metadata"},
+	}
+)
 
 // registration is one life of a chassis: the UUIDs of its two rows.
 type registration struct{ private, chassis string }
@@ -48,9 +73,14 @@ func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent)
 		}
 		echoes = []int{nbCfg + 1, nbCfg}
 	}
+	_, again := s.announced[agent]
 	delete(s.announced, agent)
 	for _, echo := range echoes {
-		err := s.db.Transact(ctx, row.announcement(agent, chassis.AgentID(agent.Role), echo)...)
+		ops := row.announcement(agent, chassis.AgentID(agent), echo)
+		if !again && agent.rival[0] != "" { // Only once, so that two agents do not fight.
+			ops = append(ops, ovsdb.Remove[privateRow]("external_ids", agent.rival[:], ovsdb.UUID(row.UUID)))
+		}
+		err := s.db.Transact(ctx, ops...)
 		if errors.Is(err, ovsdb.ErrUnmet) { // The change that came between gives a hint.
 			return wrote, noChassis(chassis.Name)
 		} else if err != nil {
@@ -70,7 +100,7 @@ func (s *Southbound) AgentID(ctx context.Context, chassis Chassis, agent Agent) 
 	} else if len(rows) == 0 {
 		return "", noChassis(chassis.Name)
 	}
-	return cmp.Or(rows[0].ExternalIDs[agent.IDKey], chassis.AgentID(agent.Role)), nil
+	return cmp.Or(rows[0].ExternalIDs[agent.IDKey], chassis.AgentID(agent)), nil
 }
 
 // Forget makes the agent's next announcement a first one, for a server that has
@@ -103,9 +133,13 @@ func (row privateRow) announcement(agent Agent, id string, echo int) []ovsdb.Op 
 	if old, there := row.ExternalIDs[agent.IDKey]; there && old == "" { // To Neutron that is no id.
 		replaced = append(replaced, agent.IDKey)
 	}
+	keys := map[string]string{agent.IDKey: id, agent.CfgKey: strconv.Itoa(echo)}
+	if agent.Bridge != "" {
+		replaced, keys[bridgeKey] = append(replaced, bridgeKey), agent.Bridge
+	}
 	return []ovsdb.Op{
 		ovsdb.Require[privateRow](this, ovsdb.Equal("chassis", row.Chassis)),
 		ovsdb.Remove[privateRow]("external_ids", replaced, this),
-		ovsdb.Add[privateRow]("external_ids", map[string]string{agent.IDKey: id, agent.CfgKey: strconv.Itoa(echo)}, this),
+		ovsdb.Add[privateRow]("external_ids", keys, this),
 	}
 }

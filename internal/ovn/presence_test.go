@@ -13,7 +13,7 @@ import (
 	"github.com/plumbline/plumbline/internal/ovsdb"
 )
 
-var labAgentID = labChassis.AgentID(VPN.Role)
+var labAgentID = labChassis.AgentID(VPN)
 
 // neutron applies the server's rule for noticing an agent, and reports "ID at ECHO".
 func neutron(t *testing.T) *inbox {

@@ -61,6 +61,39 @@ type bindingRow struct {
 
 func (bindingRow) Table() string { return "Port_Binding" }
 
+// placeRow is as little of a binding as can be watched.
+type placeRow struct {
+	UUID        string `ovsdb:"_uuid"`
+	LogicalPort string `ovsdb:"logical_port"`
+	Datapath    string `ovsdb:"datapath"`
+	TunnelKey   int    `ovsdb:"tunnel_key"`
+}
+
+func (placeRow) Table() string { return "Port_Binding" }
+
+// portRow has a column that came with OVN 22.06.
+type portRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	LogicalPort string            `ovsdb:"logical_port"`
+	Datapath    string            `ovsdb:"datapath"`
+	TunnelKey   int               `ovsdb:"tunnel_key"`
+	Type        string            `ovsdb:"type"`
+	MAC         []string          `ovsdb:"mac"`
+	Chassis     *string           `ovsdb:"chassis"`
+	Additional  []string          `ovsdb:"additional_chassis"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (portRow) Table() string { return "Port_Binding" }
+
+type datapathRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	TunnelKey   int               `ovsdb:"tunnel_key"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+func (datapathRow) Table() string { return "Datapath_Binding" }
+
 // The Northbound database.
 
 type northGlobalRow struct {

@@ -11,6 +11,7 @@ type Info struct {
 	Exists   bool
 	IsBridge bool   // a Linux bridge
 	Instance string // that made it, if one did
+	Scope    string
 	MTU      int
 }
 
@@ -21,7 +22,7 @@ func Lookup(name string) (Info, error) {
 		return Info{}, err
 	}
 	owner, _ := mark.ParseAlias(i.Alias)
-	return Info{Exists: true, IsBridge: is(i, Bridge), Instance: owner.Instance, MTU: i.MTU}, err
+	return Info{Exists: true, IsBridge: is(i, Bridge), Instance: owner.Instance, Scope: owner.Scope, MTU: i.MTU}, err
 }
 
 // read returns nil if the interface or its namespace is missing.

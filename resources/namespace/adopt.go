@@ -17,7 +17,7 @@ const adoptedNote = "adopted"
 // isStock knows the stock agent's namespace by its name, and by its holding no
 // link that the agent would not have put there.
 func isStock(s engine.Scope, name string) (is bool, err error) {
-	if stock.Router(name) == "" {
+	if !stock.IsNamespace(name) {
 		return false, nil
 	}
 	err = netns.Netlink(name, func(h *netlink.Handle) error {

@@ -17,7 +17,10 @@ const internalType = "internal"
 // it, bind no other, and are nobody's of ours.
 func (r rows) isStock(logical string) bool {
 	bound := r.iface.ExternalIDs[ifaceIDKey]
-	return stock.IsSwitchPort(r.port.Name, logical) && (bound == logical || bound == "") &&
+	gateway := stock.IsSwitchPort(r.port.Name, logical) && (bound == logical || bound == "")
+	// The metadata port may have been made anew. Whoever plugs in a guest notes its MAC.
+	metadata := stock.IsMetadataEnd(r.port.Name) && logical != "" && (bound == logical || bound != "" && r.iface.ExternalIDs[attachedMACKey] == "")
+	return (gateway || metadata) &&
 		slices.Contains([]string{"", systemType, internalType}, r.iface.Type) &&
 		mark.InExternalIDs(r.port.ExternalIDs) == mark.Owner{} && r.pinned() == ""
 }

@@ -31,6 +31,8 @@ type Intent struct {
 	// LoadBalancers is sorted by ID.
 	LoadBalancers []LoadBalancer
 	Metadata      *Metadata // nil: no guest gets metadata from this instance
+	// MetadataHost is what that means here, and is set by the source that reads OVN.
+	MetadataHost *MetadataHost
 	// Cluster is zero unless the hosts share VPNs through OVN's databases.
 	Cluster Cluster
 	// Duty is set by the scheduler, which leaves in VPNs only the gateways of this host.

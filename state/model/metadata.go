@@ -24,6 +24,7 @@ type Metadata struct {
 	Nova      Nova
 	RateLimit *RateLimit // nil: none
 	Sync      SyncMode
+	Proxy     MetadataProxy // zero: the defaults
 }
 
 // MetadataSetting is what a file says of one network.

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // Service is a part of an instance with a source and a lock of its own. One
 // process may run several, or several processes one each.
@@ -37,6 +40,19 @@ func ServiceOf(scope string) Service {
 func (i Intent) With(service Service, other Intent) Intent {
 	if service == VPNService {
 		return other
+	}
+	if service == MetadataService {
+		i.MetadataHost = other.MetadataHost
+	}
+	return i.WithUnknown(other.Unknown)
+}
+
+// WithUnknown returns the intent with more in [Intent.Unknown].
+func (i Intent) WithUnknown(more map[string]string) Intent {
+	if len(more) > 0 {
+		all := maps.Clone(more)
+		maps.Copy(all, i.Unknown)
+		i.Unknown = all
 	}
 	return i
 }

@@ -34,8 +34,17 @@ type Settings struct {
 
 	StateDir        string // where the stock agent keeps its gateways
 	StrictProposals bool
+	Logging
+}
+
+// Logging is what the files say of any agent's log.
+type Logging struct {
 	Debug           bool
 	LogFile, LogDir string // may be empty
+}
+
+func (r *settingsReader) logging() Logging {
+	return Logging{Debug: r.boolean(optDebug), LogFile: r.text(optLogFile), LogDir: r.text(optLogDir)}
 }
 
 // ReadSettings reads paths, which are in command-line order, as the stock
@@ -52,9 +61,7 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 		Database:        readDatabase(files),
 		StateDir:        r.required(optConfigBaseDir),
 		StrictProposals: r.boolean(optStrictProposals),
-		Debug:           r.boolean(optDebug),
-		LogFile:         r.text(optLogFile),
-		LogDir:          r.text(optLogDir),
+		Logging:         r.logging(),
 	}
 	driver := r.deviceDriver(program)
 	s.Backend, s.L3 = driver.backend, driver.l3

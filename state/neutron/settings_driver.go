@@ -69,13 +69,15 @@ type optionLimit struct {
 	why     string
 }
 
+var configSourceLimit = optionLimit{
+	declare(config.DefaultSection, "config_source", ""),
+	func(deviceDriver) bool { return true },
+	oneOf(""),
+	"only files and the environment are read",
+}
+
 var optionLimits = []optionLimit{
-	{
-		declare(config.DefaultSection, "config_source", ""),
-		func(deviceDriver) bool { return true },
-		oneOf(""),
-		"only files and the environment are read",
-	},
+	configSourceLimit,
 	{
 		declare(config.DefaultSection, "interface_driver", "openvswitch"),
 		func(d deviceDriver) bool { return !d.l3 },
@@ -118,11 +120,14 @@ func oneOf(values ...string) func(string) bool {
 
 func (r *settingsReader) refuse(driver deviceDriver) {
 	for _, limit := range optionLimits {
-		if !limit.applies(driver) {
-			continue
+		if limit.applies(driver) {
+			r.refuseValue(limit)
 		}
-		if value, ok := r.line(limit.option); ok && value.Text != "" && !limit.usual(value.Text) {
-			r.check(value.Faultf("this value is not supported: %s", limit.why))
-		}
+	}
+}
+
+func (r *settingsReader) refuseValue(limit optionLimit) {
+	if value, ok := r.line(limit.option); ok && value.Text != "" && !limit.usual(value.Text) {
+		r.check(value.Faultf("this value is not supported: %s", limit.why))
 	}
 }

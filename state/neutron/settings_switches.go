@@ -14,17 +14,28 @@ type remoteOptions struct{ endpoints, certificate, key, ca config.Option }
 
 func (r *settingsReader) switches(s *Settings) {
 	s.IntegrationBridge, s.UseVeth = r.name(optIntegrationBridge), r.boolean(optUseVeth)
-	if s.OVS, s.OVSTLS = r.remote(optOVS); s.OVS == "" {
-		s.OVS = localSwitch()
-	}
-	s.Southbound, s.SouthboundTLS = r.remote(optSouthbound)
+	s.OVS, s.OVSTLS = r.localSwitch()
+	s.Southbound, s.SouthboundTLS = r.southbound()
+	// Only the audit reads Northbound, and an agent's host often has no key for it.
 	s.Northbound, s.NorthboundTLS = r.remote(optNorthbound)
+}
+
+func (r *settingsReader) localSwitch() (string, model.TLS) {
+	endpoint, files := r.remote(optOVS)
+	if endpoint == "" {
+		endpoint = localSwitch()
+	}
+	r.needTLS(endpoint, optOVS)
+	return endpoint, files
+}
+
+func (r *settingsReader) southbound() (string, model.TLS) {
+	endpoints, files := r.remote(optSouthbound)
 	if value, ok := r.value(optSouthbound.endpoints); ok && len(value.List()) == 0 {
 		r.check(value.Faultf("the value is empty"))
 	}
-	// Only the audit reads Northbound, and an agent's host often has no key for it.
-	r.needTLS(s.OVS, optOVS)
-	r.needTLS(s.Southbound, optSouthbound)
+	r.needTLS(endpoints, optSouthbound)
+	return endpoints, files
 }
 
 func (r *settingsReader) remote(options remoteOptions) (string, model.TLS) {

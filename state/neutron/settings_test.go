@@ -62,7 +62,7 @@ func TestSettingsOfAProductionHost(t *testing.T) {
 		Southbound:    "ssl:192.0.2.1:6642,ssl:[2001:db8::2]:6642",
 		SouthboundTLS: model.TLS{Certificate: "/etc/ovn/cert.pem", Key: "/etc/ovn/key.pem", CA: "/etc/ssl/ca.pem"},
 		Northbound:    "ssl:192.0.2.1:6641",
-		StateDir:      "/srv/neutron/ipsec", StrictProposals: true, Debug: true, LogDir: "/var/log/neutron",
+		StateDir:      "/srv/neutron/ipsec", StrictProposals: true, Logging: Logging{Debug: true, LogDir: "/var/log/neutron"},
 	}
 	want.Messaging.URL = messaging.URL{VHost: "cloud", Brokers: []messaging.Broker{
 		{Host: "mq1", Port: 5671, User: "neutron", Password: secret.New("pa$$word")},

@@ -12,6 +12,8 @@ const uuid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 var (
 	namespaceName   = regexp.MustCompile(`^qvpn-(` + uuid + `)$`)
 	l3NamespaceName = regexp.MustCompile(`^(?:qrouter|snat)-(` + uuid + `)$`)
+	metadataName    = regexp.MustCompile(`^ovnmeta-(` + uuid + `)$`)
+	metadataEnd     = regexp.MustCompile(`^tap[0-9a-f]{8}-[0-9a-f]0$`)
 	// A port is named by the start of its id, to 14 characters in all.
 	portName = regexp.MustCompile(`^v[gr][0-9a-f]{8}-[0-9a-f]{3}$`)
 )
@@ -32,8 +34,20 @@ func L3Router(netns string) string {
 	return ""
 }
 
-// IsPort reports whether a link has the name and place of a gateway or transit port.
-func IsPort(netns, name string) bool { return Router(netns) != "" && portName.MatchString(name) }
+// IsNamespace reports whether a name is that of a gateway's or a metadata namespace.
+func IsNamespace(netns string) bool { return Router(netns) != "" || metadataName.MatchString(netns) }
+
+// IsPort reports whether a link has the name and place of a gateway, transit or metadata port.
+func IsPort(netns, name string) bool {
+	if match := metadataName.FindStringSubmatch(netns); match != nil {
+		return name == "tap"+match[1][:10]+"1"
+	}
+	return Router(netns) != "" && portName.MatchString(name)
+}
+
+// IsMetadataEnd reports whether a name is like that of a metadata port's host
+// end. It is named for the network; a guest's port can have such a name too.
+func IsMetadataEnd(name string) bool { return metadataEnd.MatchString(name) }
 
 // IsSwitchPort reports whether a port of the switch is named for a logical
 // port. Under ovs_use_veth, "tap" stands in place of the first two letters.
