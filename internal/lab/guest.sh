@@ -65,8 +65,9 @@ khz=$(awk '/^cpu MHz/ {printf "%d", $4 * 1000; exit}' /proc/cpuinfo)
 
 # In QEMU's mount namespace the lab's empty /var/lib gives way to the machine's, which dpkg needs.
 # norandmaps lets the emulator reuse translated library code from one process to the next, which is several times faster.
+# With two CPUs, QEMU 7.2 now and then hangs a kernel that patches its own code.
 unshare --mount --pid --fork --kill-child sh -ec 'umount -n --lazy /var/lib; exec "$@"' sh \
-    qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 2048 -display none -no-reboot -nic none \
+    qemu-system-x86_64 -accel tcg -cpu max -smp 1 -m 2048 -display none -no-reboot -nic none \
     -kernel "$kernel/boot/vmlinuz-$version" -initrd "$WORK/initrd.cpio" \
     -append "tsc_early_khz=$khz "'console=ttyS0 quiet panic=-1 mitigations=off norandmaps tsc=reliable init_on_alloc=0 cryptomgr.notests' \
     -virtfs local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap \
