@@ -93,10 +93,17 @@ func (v *View) Write(f file.File) error {
 	if f.Mode&0o100 != 0 {
 		mode = 0o550
 	}
+	// Before Linux 6.6 a root's own Chmod needs /proc, which a view in the making has covered.
+	out, err := v.root.OpenFile(pending, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o400)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
 	return inTurn(
-		func() error { return v.root.WriteFile(pending, []byte(f.Content), 0o400) },
-		func() error { return v.root.Chown(pending, 0, v.user) },
-		func() error { return v.root.Chmod(pending, mode) },
+		func() error { _, err := out.WriteString(f.Content); return err },
+		func() error { return out.Chown(0, v.user) },
+		func() error { return out.Chmod(mode) },
+		out.Close, // A script cannot be run while it is open for writing.
 		func() error { return v.root.Rename(pending, filepath.Join(".", FilesDir, f.Name)) },
 	)
 }
