@@ -33,6 +33,8 @@ type Intent struct {
 	Metadata      *Metadata // nil: no guest gets metadata from this instance
 	// MetadataHost is what that means here, and is set by the source that reads OVN.
 	MetadataHost *MetadataHost
+	// Networks has, by id, those whose switch and metadata port the controller keeps.
+	Networks map[string]NetworkPolicy
 	// Cluster is zero unless the hosts share VPNs through OVN's databases.
 	Cluster Cluster
 	// Duty is set by the scheduler, which leaves in VPNs only the gateways of this host.

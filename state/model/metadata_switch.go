@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Switch is a network's metadata_enabled: true, false or unset.
 type Switch string
@@ -43,4 +46,21 @@ func MetadataEnabled(byDefault bool, switches ...Switch) bool {
 		}
 	}
 	return byDefault
+}
+
+// Tag is how a stock Neutron's network holds a position that is set.
+func (s Switch) Tag() string { return "metadata_enabled=" + strings.ToLower(string(s)) }
+
+// TaggedSwitch reads the switch from a network's tags, in any case. Of both, off wins.
+func TaggedSwitch(tags []string) (position Switch, contradicted bool) {
+	has := func(s Switch) bool {
+		return slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(tag, s.Tag()) })
+	}
+	switch {
+	case has(SwitchOff):
+		return SwitchOff, has(SwitchOn)
+	case has(SwitchOn):
+		return SwitchOn, false
+	}
+	return SwitchUnset, false
 }

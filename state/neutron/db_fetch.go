@@ -69,7 +69,11 @@ type snapshot struct {
 func (s snapshot) each(ctx context.Context, query string, columns []any, take func()) error {
 	// The agent is the only parameter of any query.
 	agent := slices.Repeat([]any{s.agentID}, strings.Count(query, "?"))
-	rows, err := s.tx.QueryContext(ctx, query, agent...)
+	return eachRow(ctx, s.tx, query, agent, columns, take)
+}
+
+func eachRow(ctx context.Context, tx *sql.Tx, query string, parameters, columns []any, take func()) error {
+	rows, err := tx.QueryContext(ctx, query, parameters...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,85 @@
+package metadataport
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"slices"
+
+	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// addresses chooses those of our port on plain OVN. Every host comes to the same.
+func (v *view) addresses() (chosen []netip.Prefix, obstacles []error) {
+	given := v.policy.Setting.Addresses
+	for _, subnet := range v.Subnets {
+		if slices.ContainsFunc(chosen, func(p netip.Prefix) bool { return subnet.Prefix.Contains(p.Addr()) }) {
+			continue
+		}
+		var address netip.Addr
+		var err error
+		if i := slices.IndexFunc(given, subnet.Prefix.Contains); i >= 0 {
+			address, err = given[i], v.checkGiven(given[i], subnet.Prefix)
+		} else if subnet.DHCP {
+			address, err = v.choose(subnet.Prefix)
+		}
+		if err != nil {
+			obstacles = append(obstacles, err)
+		} else if address.IsValid() {
+			chosen = append(chosen, netip.PrefixFrom(address, subnet.Prefix.Bits()))
+		}
+	}
+	for _, address := range given {
+		i := slices.IndexFunc(chosen, func(p netip.Prefix) bool { return p.Contains(address) })
+		inSome := slices.ContainsFunc(v.Subnets, func(s model.NetworkSubnet) bool { return s.Prefix.Contains(address) })
+		if i >= 0 && chosen[i].Addr() != address {
+			obstacles = append(obstacles, engine.Invalid.Errorf("%s is a second address in %s", address, chosen[i].Masked()))
+		} else if !inSome && v.Guests {
+			obstacles = append(obstacles, engine.Waiting.Errorf("%s lies in no subnet of the switch's DHCP options or other_config", address))
+		}
+	}
+	return chosen, obstacles
+}
+
+func (v *view) checkGiven(address netip.Addr, prefix netip.Prefix) error {
+	if slices.Contains(v.Taken, model.AddressRange{First: address, Last: address}) {
+		return engine.Conflict.Errorf("%s is in use on the switch", address)
+	} else if address == prefix.Addr() || address == lastOf(prefix) {
+		return engine.Invalid.Errorf("%s is not a host's address in %s", address, prefix)
+	}
+	return nil
+}
+
+// choose keeps the address that the port has, unless a guest has been given it since.
+func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
+	if v.Keeper != nil {
+		if have := v.Keeper.AddressIn(prefix); have.IsValid() && v.checkGiven(have, prefix) == nil {
+			return have, nil
+		}
+	}
+	if v.Physical {
+		return netip.Addr{}, engine.Waiting.Errorf("the switch extends beyond OVN, so no address of %s is known to be free: give one in metadata.networks", prefix)
+	}
+	taken := slices.Concat(v.Taken, v.Reserved)
+	for _, row := range v.DHCP {
+		taken = append(taken, model.AddressRange{First: row.Server, Last: row.Server})
+	}
+	// From the top, since OVN and most people count from the bottom.
+	slices.SortFunc(taken, func(a, b model.AddressRange) int { return b.Last.Compare(a.Last) })
+	free := lastOf(prefix).Prev()
+	for _, r := range taken {
+		if r.First.Compare(free) <= 0 && free.Compare(r.Last) <= 0 {
+			free = r.First.Prev()
+		}
+	}
+	if free.Compare(prefix.Addr()) <= 0 {
+		return netip.Addr{}, engine.Waiting.Errorf("%s has no free address", prefix)
+	}
+	return free, nil
+}
+
+func lastOf(prefix netip.Prefix) netip.Addr {
+	first := prefix.Addr().As4()
+	last := binary.BigEndian.Uint32(first[:]) | ^uint32(0)>>prefix.Bits()
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, last)))
+}

@@ -1,0 +1,169 @@
+// Package ovnnet reads logical switches from OVN's Northbound database, and
+// writes the few things on them that metadata needs.
+//
+// Switches and DHCP options belong to others, and several hosts write at once.
+// So each write changes single keys, and fails with [ovsdb.ErrUnmet] if what it
+// was based on has changed.
+package ovnnet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/plumbline/plumbline/internal/ovsdb"
+)
+
+const (
+	idsColumn = "external_ids"
+	// readTimeout allows for a large cloud's tables.
+	readTimeout = 20 * time.Second
+)
+
+// Switch is a logical switch.
+type Switch struct {
+	UUID          string            `ovsdb:"_uuid"`
+	Name          string            `ovsdb:"name"`
+	Ports         []string          `ovsdb:"ports"`
+	LoadBalancers []string          `ovsdb:"load_balancer"`
+	OtherConfig   map[string]string `ovsdb:"other_config"`
+	ExternalIDs   map[string]string `ovsdb:"external_ids"`
+}
+
+func (Switch) Table() string { return "Logical_Switch" }
+
+// Port is a port of a logical switch.
+type Port struct {
+	UUID             string            `ovsdb:"_uuid"`
+	Name             string            `ovsdb:"name"`
+	Type             string            `ovsdb:"type"`
+	Enabled          *bool             `ovsdb:"enabled"`
+	Addresses        []string          `ovsdb:"addresses"`
+	DynamicAddresses *string           `ovsdb:"dynamic_addresses"`
+	PortSecurity     []string          `ovsdb:"port_security"`
+	DHCP             *string           `ovsdb:"dhcpv4_options"`
+	Options          map[string]string `ovsdb:"options"`
+	ExternalIDs      map[string]string `ovsdb:"external_ids"`
+}
+
+func (Port) Table() string { return "Logical_Switch_Port" }
+
+// RouterPort is a port of a logical router.
+type RouterPort struct {
+	UUID     string   `ovsdb:"_uuid"`
+	Name     string   `ovsdb:"name"`
+	Networks []string `ovsdb:"networks"`
+}
+
+func (RouterPort) Table() string { return "Logical_Router_Port" }
+
+// LoadBalancer is read for its addresses.
+type LoadBalancer struct {
+	UUID string            `ovsdb:"_uuid"`
+	VIPs map[string]string `ovsdb:"vips"`
+}
+
+func (LoadBalancer) Table() string { return "Load_Balancer" }
+
+// DB is one instance's connection. It is safe for concurrent use.
+type DB struct {
+	*ovsdb.Client
+	Instance string
+}
+
+// Open returns a client. Unless changed is nil it keeps watch, and calls that at
+// each change and interruption.
+func Open(remote ovsdb.Remote, instance string, changed func()) (*DB, error) {
+	tables := []ovsdb.Row{Switch{}, Port{}, DHCP{}, RouterPort{}, LoadBalancer{}}
+	var watch *ovsdb.Watch
+	if changed != nil {
+		watch = &ovsdb.Watch{Tables: tables, Changed: func(_, _ ovsdb.Row) { changed() }, Interrupted: changed}
+	}
+	remote.Timeout = readTimeout
+	client, err := ovsdb.New(remote, ovsdb.Database{Name: "OVN_Northbound", Tables: tables}, watch)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{client, instance}, nil
+}
+
+// Rows is a part of the database.
+type Rows struct {
+	Switches      []Switch
+	Ports         []Port
+	DHCP          []DHCP
+	RouterPorts   []RouterPort
+	LoadBalancers []LoadBalancer
+}
+
+// All reads every network, as of one moment.
+func (db *DB) All(ctx context.Context) (r Rows, err error) {
+	err = db.Transact(ctx, ovsdb.Select(&r.Switches), ovsdb.Select(&r.Ports), ovsdb.Select(&r.DHCP), ovsdb.Select(&r.RouterPorts), ovsdb.Select(&r.LoadBalancers))
+	return r, err
+}
+
+// AllButGuests is [DB.All] with no ports but local ports.
+func (db *DB) AllButGuests(ctx context.Context) (r Rows, err error) {
+	err = db.Transact(ctx, ovsdb.Select(&r.Switches), ovsdb.Select(&r.Ports, ovsdb.Equal("type", localPort)), ovsdb.Select(&r.DHCP))
+	return r, err
+}
+
+// Network reads the switches that have one of the names, with all that they
+// refer to, and the DHCP options to which the network has added its route.
+func (db *DB) Network(ctx context.Context, id string, names ...string) (r Rows, err error) {
+	ops := append(gatherNamed(&r.Switches, names), ovsdb.Gather(&r.DHCP, ovsdb.Includes(idsColumn, map[string]string{routeKey: db.routeMark(id)})))
+	if err := db.Transact(ctx, ops...); err != nil {
+		return r, err
+	}
+	ops = nil
+	for _, s := range r.Switches {
+		ops = slices.Concat(ops, ovsdb.SelectEach(&r.Ports, s.Ports), ovsdb.SelectEach(&r.LoadBalancers, s.LoadBalancers))
+	}
+	if err := db.Transact(ctx, ops...); err != nil {
+		return r, err
+	}
+	options, peers := map[string]bool{}, []string{}
+	for _, port := range r.Ports {
+		if port.DHCP != nil {
+			options[*port.DHCP] = true
+		}
+		if peer := port.Peer(); peer != "" {
+			peers = append(peers, peer)
+		}
+	}
+	for _, row := range r.DHCP {
+		delete(options, row.UUID)
+	}
+	err = db.Transact(ctx, append(gatherNamed(&r.RouterPorts, peers), ovsdb.SelectEach(&r.DHCP, slices.Collect(maps.Keys(options)))...)...)
+	return r, err
+}
+
+// NeutronNetwork reads a switch of Neutron's, its metadata ports, and the DHCP options of its subnets.
+func (db *DB) NeutronNetwork(ctx context.Context, name string, subnets []string) (r Rows, err error) {
+	ops := append(gatherNamed(&r.Switches, []string{name}),
+		ovsdb.Select(&r.Ports, ovsdb.Equal("type", localPort), ovsdb.Includes(idsColumn, map[string]string{networkNameKey: name})))
+	for _, id := range subnets {
+		ops = append(ops, ovsdb.Gather(&r.DHCP, ovsdb.Includes(idsColumn, map[string]string{subnetKey: id})))
+	}
+	err = db.Transact(ctx, ops...)
+	return r, err
+}
+
+func gatherNamed[R ovsdb.Row](into *[]R, names []string) (ops []ovsdb.Op) {
+	for _, name := range names {
+		ops = append(ops, ovsdb.Gather(into, ovsdb.Equal("name", name)))
+	}
+	return ops
+}
+
+// setKeys writes single keys of a row's map. An empty value removes its key.
+func setKeys[R ovsdb.Row](column, uuid string, values map[string]string) []ovsdb.Op {
+	this := ovsdb.UUID(uuid)
+	ops := []ovsdb.Op{ovsdb.Remove[R](column, slices.Collect(maps.Keys(values)), this)}
+	set := maps.Clone(values)
+	if maps.DeleteFunc(set, func(_, value string) bool { return value == "" }); len(set) > 0 {
+		ops = append(ops, ovsdb.Add[R](column, set, this))
+	}
+	return ops
+}
