@@ -8,6 +8,7 @@ package ovnnet
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -81,7 +82,7 @@ func Open(remote ovsdb.Remote, instance string, changed func()) (*DB, error) {
 		watch = &ovsdb.Watch{Tables: tables, Changed: func(_, _ ovsdb.Row) { changed() }, Interrupted: changed}
 	}
 	remote.Timeout = readTimeout
-	client, err := ovsdb.New(remote, ovsdb.Database{Name: "OVN_Northbound", Tables: tables}, watch)
+	client, err := ovsdb.New(remote, ovsdb.Database{Name: "OVN_Northbound", Tables: append(slices.Clip(tables), global{})}, watch)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +149,28 @@ func (db *DB) NeutronNetwork(ctx context.Context, name string, subnets []string)
 	}
 	err = db.Transact(ctx, ops...)
 	return r, err
+}
+
+// global counts the changes that ovn-northd has been asked about, and has passed on.
+type global struct {
+	UUID   string `ovsdb:"_uuid"`
+	Asked  int    `ovsdb:"nb_cfg"`
+	Passed int    `ovsdb:"sb_cfg"`
+}
+
+func (global) Table() string { return "NB_Global" }
+
+// Settle is "ovn-nbctl --wait=sb sync".
+func (db *DB) Settle(ctx context.Context) error {
+	var rows []global
+	if err := db.Transact(ctx, ovsdb.Increment[global]("nb_cfg"), ovsdb.Select(&rows)); err != nil || len(rows) == 0 {
+		return err
+	}
+	err := db.Transact(ctx, ovsdb.Await[global](readTimeout, ovsdb.UUID(rows[0].UUID), ovsdb.AtLeast("sb_cfg", rows[0].Asked)))
+	if errors.Is(err, ovsdb.ErrUnmet) {
+		return errors.New("ovn-northd does not answer")
+	}
+	return err
 }
 
 func gatherNamed[R ovsdb.Row](into *[]R, names []string) (ops []ovsdb.Op) {

@@ -34,6 +34,13 @@ func Retire(intent model.Intent, instance string) *Source {
 	return s
 }
 
+// Leave returns a source for a single run that leaves the metadata ports to the other hosts.
+func Leave(instance string) *Source {
+	s := newSource(instance)
+	s.settings = &settings{}
+	return s
+}
+
 func remoteOf(intent model.Intent) ovsdb.Remote {
 	return ovsdb.Remote{Endpoints: intent.Cluster.Northbound, TLS: ovsdb.TLS(intent.Cluster.TLS)}
 }
@@ -76,7 +83,7 @@ func (s *Source) keepNote(asked *settings, vacant bool) (err error) {
 		}
 		s.mu.Unlock()
 		wait.Nudge(s.wake)
-		err = Forget(s.instance)
+		err = rundir.Remove(notePath(s.instance))
 	case rundir.ReadJSON(notePath(s.instance), &noted) != nil || noted != asked.remote:
 		err = rundir.WriteJSON(s.instance, notePath(s.instance), asked.remote)
 	}
@@ -86,17 +93,23 @@ func (s *Source) keepNote(asked *settings, vacant bool) (err error) {
 	return nil
 }
 
-// Begin precedes the writes of a single run on a file.
-func (s *Source) Begin() error { return s.keepNote(s.settings, false) }
+// Settle returns once the Southbound database has what was written.
+func (s *Source) Settle(ctx context.Context) error {
+	db, err := s.Northbound()
+	if err != nil {
+		return err
+	}
+	return db.Settle(ctx)
+}
 
-// End follows them.
+// End follows the writes of a single run on a file.
 func (s *Source) End(ctx context.Context) error {
-	if s.settings.metadata != nil {
-		return nil
+	switch {
+	case s.settings.remote.Endpoints == "":
+		return rundir.Remove(notePath(s.instance))
+	case s.settings.metadata != nil:
+		return s.keepNote(s.settings, false)
 	}
 	left, _ := s.Load(ctx)
 	return s.keepNote(s.settings, len(left.Networks)+len(left.Unknown) == 0)
 }
-
-// Forget leaves the instance's metadata ports to the other hosts.
-func Forget(instance string) error { return rundir.Remove(notePath(instance)) }
