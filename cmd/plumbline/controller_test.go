@@ -186,7 +186,9 @@ func TestControllerMeetsErrors(t *testing.T) {
 	h.has("twins", "first/1 | switch= port=")
 
 	h.plumbline(0, "metadata enable raced", "true (tags)")
-	h.do(func() { h.intercept = func(*http.Request) (int, string) { return http.StatusForbidden, "PolicyNotAuthorized" } })
+	h.do(func() {
+		h.intercept = func(*http.Request) (int, string) { return http.StatusForbidden, "PolicyNotAuthorized" }
+	})
 	h.plumbline(1, "metadata disable raced", "403 Forbidden: PolicyNotAuthorized")
 	h.plumbline(1, controlOnce, "the networks cannot be read")
 }
@@ -229,7 +231,7 @@ func TestControllersAgreeAndOutlastOutages(t *testing.T) {
 	lab.Sh(t, "ovs-appctl -t /run/ovn/ovnnb_db.ctl ovsdb-server/remove-remote p"+lab.OVNNorthbound)
 	h.do(func() { h.intercept = nil })
 	h.says(logs[0], "OVN_Northbound database")
-	lab.Sh(t, "ovs-appctl -t /run/ovn/ovnnb_db.ctl ovsdb-server/add-remote p"+lab.OVNNorthbound+"; ovn-nbctl --no-leader-only --db="+lab.OVNNorthbound+" show || true")
+	lab.Sh(t, "ovs-appctl -t /run/ovn/ovnnb_db.ctl ovsdb-server/add-remote p"+lab.OVNNorthbound)
 	h.says(logs[0], "the source is usable again")
 
 	h.do(func() {

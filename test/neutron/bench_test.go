@@ -91,7 +91,7 @@ func (b *bench) measureStart(t *testing.T, start func() *cloud.Process) *cloud.P
 	b.awaitTunnels(t, b.routers)
 	b.figure(t, "cold start", "%v", time.Since(began).Round(10*time.Millisecond))
 
-	own, gateways := b.megabytes(t)
+	own, gateways := megabytes(t, b.host)
 	b.figure(t, "memory (PSS)", "%.0f MB the agent, %.1f MB a gateway, %.0f MB in all", own, gateways/float64(b.routers), own+gateways)
 	return agent
 }
@@ -155,8 +155,8 @@ func until(t *testing.T, cond func() error) {
 }
 
 // megabytes adds up the host's processes, other than the switch's and the lab's.
-func (b *bench) megabytes(t *testing.T) (agent, gateways float64) {
-	fs, err := procfs.NewFS(b.host.Path("/proc"))
+func megabytes(t *testing.T, host *cloud.Host) (agent, gateways float64) {
+	fs, err := procfs.NewFS(host.Path("/proc"))
 	must(t, err)
 	all, err := fs.AllProcs()
 	must(t, err)

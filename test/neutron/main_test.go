@@ -1,6 +1,6 @@
 //go:build acceptance || bench
 
-// Package neutron tests the program as the VPN agent of a real Neutron.
+// Package neutron tests the program as the agents of a real Neutron.
 package neutron
 
 import (

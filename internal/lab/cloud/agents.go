@@ -18,22 +18,26 @@ type Agent struct {
 }
 
 // Agent asks the server for the host's VPN agent.
-func (h *Host) Agent() (Agent, error) {
+func (h *Host) Agent() (Agent, error) { return h.agent("VPN Agent") }
+
+func (h *Host) agent(agentType string) (Agent, error) {
 	var list struct{ Agents []Agent }
 	if err := h.cloud.Call(http.MethodGet, "agents?host="+h.Name, nil, &list); err != nil {
 		return Agent{}, err
 	}
 	for _, agent := range list.Agents {
-		if agent.Type == "VPN Agent" {
+		if agent.Type == agentType {
 			return agent, nil
 		}
 	}
-	return Agent{}, fmt.Errorf("the server lists no VPN agent on %s", h.Name)
+	return Agent{}, fmt.Errorf("the server lists no %s on %s", agentType, h.Name)
 }
 
 // Alive is the condition that the server lists the host's agent as alive.
-func (h *Host) Alive() error {
-	agent, err := h.Agent()
+func (h *Host) Alive() error { return h.alive("VPN Agent") }
+
+func (h *Host) alive(agentType string) error {
+	agent, err := h.agent(agentType)
 	if err == nil && !agent.Alive {
 		return errors.New("the server takes the agent on " + h.Name + " for dead")
 	}

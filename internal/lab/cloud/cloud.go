@@ -39,8 +39,7 @@ func New(t testing.TB, queues Queues) *Cloud {
 	return startCloud(t, queues, serverSettings, Northbound, Southbound, northd)
 }
 
-// startCloud starts the server with these settings, after what else it needs.
-func startCloud(t testing.TB, queues Queues, settings string, needs ...Service) *Cloud {
+func bootController(t testing.TB, queues Queues, settings string) *Cloud {
 	t.Helper()
 	lab.Sh(t, "for bridge in mgmt underlay "+WAN+"; do ip link add $bridge up type bridge; done; ip address add 198.51.100.254/24 dev mgmt")
 	c := &Cloud{machine: bootMachine(t, "controller"), t: t, queues: queues, running: map[Service]*Process{}}
@@ -50,7 +49,13 @@ func startCloud(t testing.TB, queues Queues, settings string, needs ...Service) 
 	c.write(t, chroot+"/etc/rabbitmq/rabbitmq.conf", brokerSettings)
 	c.Sh(t, "ip address add "+Controller+`/24 dev mgmt
 		for db in nb sb; do ovsdb-tool create /tmp/ovn$db.db /usr/share/ovn/ovn-$db.ovsschema; done`)
+	return c
+}
 
+// startCloud starts the server with these settings, after what else it needs.
+func startCloud(t testing.TB, queues Queues, settings string, needs ...Service) *Cloud {
+	t.Helper()
+	c := bootController(t, queues, settings)
 	c.launch(RabbitMQ)
 	c.Start(t, append(needs, MariaDB)...)
 	c.Start(t, RabbitMQ, API, RPC)

@@ -36,6 +36,7 @@ type Subnet struct {
 	Version int    `json:"ip_version"`
 	CIDR    string `json:"cidr"`
 	Gateway string `json:"gateway_ip,omitzero"`
+	Segment string `json:"segment_id,omitzero"`
 	Pools   []Pool `json:"allocation_pools,omitzero"`
 	DHCP    bool   `json:"enable_dhcp"`
 }
@@ -52,6 +53,7 @@ type Port struct {
 	Network  string    `json:"network_id,omitzero"`
 	Host     string    `json:"binding:host_id,omitzero"`
 	Owner    string    `json:"device_owner,omitzero"`
+	Device   string    `json:"device_id,omitzero"`
 	MAC      string    `json:"mac_address,omitzero"`
 	Security *bool     `json:"port_security_enabled,omitzero"`
 	FixedIPs []FixedIP `json:"fixed_ips,omitzero"`

@@ -78,17 +78,34 @@ func (h *Host) AddGuest(t testing.TB, subnet Subnet) Guest {
 	t.Helper()
 	port := Port{Network: subnet.Network, Host: h.Name, Owner: guestOwner, Security: new(false), FixedIPs: []FixedIP{{Subnet: subnet.ID}}}
 	h.cloud.Create(t, &port)
-	guest, tap := "guest-"+port.ID[:8], "tap"+port.ID[:8]
+	guest := h.NewGuest(t, port.ID, port.MAC)
+	lab.Sh(t, fmt.Sprintf("ip -n %[1]s address add %[2]s/%[3]d dev eth0; ip -n %[1]s route add default via %[4]s",
+		guest, port.FixedIPs[0].Address, netip.MustParsePrefix(subnet.CIDR).Bits(), subnet.Gateway))
+	h.Bind(t, port.ID)
+	Await(t, "the guest's router", guest.Reaches(subnet.Gateway))
+	return guest
+}
+
+// NewGuest makes the guest of a logical port, with no address and not yet bound.
+func (h *Host) NewGuest(t testing.TB, port, mac string) Guest {
+	t.Helper()
+	guest := "guest-" + port[:8]
 	t.Cleanup(func() { lab.Sh(t, "ip netns delete "+guest) })
 	lab.Sh(t, fmt.Sprintf(`ip netns add %[1]s
-		ip -n %[1]s link add eth0 address %[2]s mtu 1400 up type veth peer %[3]s netns %[4]d
-		ip netns exec %[1]s ethtool -K eth0 tx off
-		ip -n %[1]s address add %[5]s/%[6]d dev eth0
-		ip -n %[1]s route add default via %[7]s`,
-		guest, port.MAC, tap, h.pid, port.FixedIPs[0].Address, netip.MustParsePrefix(subnet.CIDR).Bits(), subnet.Gateway))
-	h.Sh(t, fmt.Sprintf("ip link set %[1]s up; ovs-vsctl add-port br-int %[1]s -- set interface %[1]s external_ids:{iface-id=%[2]s,attached-mac=%[3]s}", tap, port.ID, port.MAC))
-	Await(t, "the guest's router", Guest(guest).Reaches(subnet.Gateway))
+		ip -n %[1]s link add eth0 address %[2]s mtu 1400 up type veth peer tap%[3]s netns %[4]d
+		ip netns exec %[1]s ethtool -K eth0 tx off`, guest, mac, port[:8], h.pid))
 	return Guest(guest)
+}
+
+// Bind plugs the guests of logical ports into the host's switch.
+func (h *Host) Bind(t testing.TB, ports ...string) {
+	t.Helper()
+	var up, plug string
+	for _, port := range ports {
+		up += fmt.Sprintf("ip link set tap%s up\n", port[:8])
+		plug += fmt.Sprintf(" -- add-port br-int tap%[1]s -- set interface tap%[1]s external_ids:iface-id=%[2]s", port[:8], port)
+	}
+	h.Sh(t, up+"ovs-vsctl"+plug)
 }
 
 // Reaches is the condition that a ping is answered. Options go to ping.
