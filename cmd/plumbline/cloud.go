@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -17,9 +16,6 @@ import (
 // runInCloud is a one-shot run on what Neutron wants. A dry run goes on to audit
 // what surrounds it, and any other to report how it went.
 func (o *oneShot) runInCloud(cmd *cobra.Command) error {
-	if o.services.has(model.MetadataControllerService) {
-		return fmt.Errorf("--service %s is not supported", model.MetadataControllerService)
-	}
 	settings, err := o.settings()
 	if err != nil {
 		return err
@@ -38,6 +34,14 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 			return err
 		}
 		j.load = withGuests(j.load, settings.metadata.Intent)
+	}
+	if o.services.has(model.MetadataControllerService) {
+		closeSource, err := o.openController(settings.controller)
+		if err != nil {
+			return err
+		}
+		defer closeSource()
+		j.load = withNetworks(j.load, o.networks)
 	}
 	return o.run(cmd, j)
 }

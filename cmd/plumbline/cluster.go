@@ -28,7 +28,7 @@ func (o *oneShot) runOnFile(cmd *cobra.Command, intent model.Intent, purpose clu
 	if purpose == cluster.Converge {
 		load = withGuests(load, intent)
 	}
-	return o.run(cmd, job{
+	j := job{
 		load:      load,
 		converged: func(ctx context.Context) { failure = visit.Part(ctx) },
 		after: func(ctx context.Context, a *agent.Agent, share model.Intent, results []engine.Result) (problems []engine.Problem) {
@@ -46,7 +46,9 @@ func (o *oneShot) runOnFile(cmd *cobra.Command, intent model.Intent, purpose clu
 			}
 			return problems
 		},
-	})
+	}
+	defer o.keepNetworks(&j, intent, purpose)()
+	return o.run(cmd, j)
 }
 
 func writeCluster(out *strings.Builder, instance string, c model.ClusterStatus) {

@@ -29,6 +29,8 @@ func (in *input) openController(s neutron.ControllerSettings) (closeSource func(
 	switch vpn := in.services.has(model.VPNService); {
 	case in.writeStatus && !vpn:
 		return nil, errors.New("--write-status is only for the VPN service")
+	case in.adopt && len(in.services) == 1:
+		return nil, errors.New("--adopt is not for the metadata controller, which replaces no agent")
 	case in.source == "rpc" && !vpn:
 		return nil, errors.New("--source rpc is only for the VPN service: the metadata controller asks Neutron's API, or with --source db its database")
 	case in.source == "db":
@@ -87,7 +89,7 @@ func (o *oneShot) keepNetworks(j *job, declared model.Intent, purpose cluster.Pu
 		wrote := func(r engine.Result) bool {
 			return len(r.Steps) > 0 && model.ServiceOf(r.Scope) == model.MetadataControllerService
 		}
-		if declared.Metadata == nil || !slices.ContainsFunc(results, wrote) {
+		if purpose != cluster.Converge || declared.Metadata == nil || len(o.only) > 0 || !slices.ContainsFunc(results, wrote) {
 			return intent, false
 		} else if err := o.networks.Settle(ctx); err != nil {
 			fmt.Fprintln(os.Stderr, "warning: guests are served by the changed ports only from the next run:", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/networks"
 	"github.com/plumbline/plumbline/state/neutron"
 )
 
@@ -26,6 +27,8 @@ type input struct {
 	source             string
 	services           serviceList
 	adopt, writeStatus bool
+
+	networks *networks.Source // once it has been opened
 }
 
 // configFlag adds to one list, because the order of files and directories matters.
@@ -43,10 +46,14 @@ func (f configFlag) Set(name string) error {
 }
 
 func (in *input) addFlags(cmd *cobra.Command) {
+	in.addInputFlags(cmd)
+	in.services.addFlag(cmd, "what to provide in a cloud (default vpn)")
+}
+
+func (in *input) addInputFlags(cmd *cobra.Command) {
 	addFileFlag(cmd, &in.path)
 	cmd.Flags().Var(configFlag{&in.configs, false}, "config-file", "one of Neutron's configuration files, in place of -f (repeatable)")
 	cmd.Flags().Var(configFlag{&in.configs, true}, "config-dir", "a directory of Neutron's *.conf files, in place of -f (repeatable)")
-	in.services.addFlag(cmd, "what to provide in a cloud (default vpn)")
 }
 
 // addCloudFlags is for the commands that go on to ask Neutron.
@@ -57,7 +64,7 @@ func (in *input) addCloudFlags(cmd *cobra.Command) {
 			return errors.New("the sources are rpc and db")
 		}
 		return nil
-	}}, "source", "how to ask Neutron: rpc, or db for its database (default rpc, but db for a dry run)")
+	}}, "source", "how to ask Neutron: rpc, or db for its database (default rpc, but db for a dry run; the metadata controller asks the API unless it is db)")
 	_ = cmd.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"rpc", "db"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVar(&in.adopt, "adopt", false, "take over the work of Neutron's own agent in place")
 	cmd.Flags().BoolVar(&in.writeStatus, "write-status", false, "with --source db, write status to the database")
@@ -89,9 +96,10 @@ func (in *input) isCloud(cmd *cobra.Command) (bool, error) {
 
 // cloudSettings is what Neutron's files say to each service that is asked for.
 type cloudSettings struct {
-	vpn      neutron.Settings
-	metadata neutron.MetadataSettings
-	logging  neutron.Logging
+	vpn        neutron.Settings
+	metadata   neutron.MetadataSettings
+	controller neutron.ControllerSettings
+	logging    neutron.Logging
 }
 
 // settings prints each fault on a line of its own, in the form that editors follow.
@@ -103,6 +111,10 @@ func (in *input) settings() (s cloudSettings, err error) {
 	if in.services.has(model.MetadataService) && err == nil {
 		s.metadata, err = neutron.ReadMetadataSettings(in.programName(), in.configs)
 		s.logging = s.metadata.Logging
+	}
+	if in.services.has(model.MetadataControllerService) && err == nil {
+		s.controller, err = neutron.ReadControllerSettings(in.programName(), in.configs)
+		s.logging = s.controller.Logging
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -143,6 +155,8 @@ func (in *input) newAgent(cmd *cobra.Command, instance *string, cloud bool) *age
 		*instance = cloudInstance
 	}
 	a := agent.New(*instance, in.services...)
-	a.Adopts = in.adopt
+	if a.Adopts = in.adopt; in.networks != nil {
+		a.Networks = in.networks
+	}
 	return a
 }

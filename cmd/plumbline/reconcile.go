@@ -33,6 +33,8 @@ type job struct {
 	cloud bool
 	// load is called with the lock held, unless it is a dry run.
 	load loader
+	// again, if set, may ask for a second round, on what the first has brought about.
+	again func(context.Context, model.Intent, []engine.Result) (model.Intent, bool)
 	// converged, if set, is called before the lock is given up.
 	converged func(context.Context)
 	// after, if set, adds to the problems.
@@ -80,7 +82,7 @@ input no longer names is removed.`,
 	o.addCloudFlags(cmd)
 	o.addRunFlags(cmd, inputOwnerUsage)
 	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection, load balancer and metadata port to work")
-	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, metadata/NETWORK or proxy/metadata (repeatable)")
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, network/NETWORK, metadata/NETWORK or proxy/metadata (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
 	return cmd
 }
@@ -180,7 +182,15 @@ func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.In
 		return intent, nil, err
 	}
 	audit := j.cloud && o.dryRun && !o.adopt
-	results, err := a.Converge(ctx, intent, engine.Options{DryRun: o.dryRun, Audit: audit, Only: o.only, Progress: o.progress.scopeDone})
+	options := engine.Options{DryRun: o.dryRun, Audit: audit, Only: o.only, Progress: o.progress.scopeDone}
+	results, err := a.Converge(ctx, intent, options)
+	if err == nil && !o.dryRun && j.again != nil {
+		if next, wanted := j.again(ctx, intent, results); wanted {
+			first := results
+			results, err = a.Converge(ctx, next, options)
+			intent, results = next, withStepsOf(first, results)
+		}
+	}
 	if !o.dryRun && o.wait == 0 {
 		agent.Settle(ctx, results)
 	}
@@ -188,6 +198,19 @@ func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.In
 		j.converged(ctx)
 	}
 	return intent, results, err
+}
+
+// withStepsOf puts what an earlier round did before the results of a later one.
+func withStepsOf(earlier, later []engine.Result) []engine.Result {
+	for _, r := range earlier {
+		if i := slices.IndexFunc(later, func(other engine.Result) bool { return other.Scope == r.Scope }); i >= 0 {
+			later[i].Steps = slices.Concat(r.Steps, later[i].Steps)
+		} else {
+			later = append(later, r)
+		}
+	}
+	slices.SortStableFunc(later, func(a, b engine.Result) int { return strings.Compare(a.Scope, b.Scope) })
+	return later
 }
 
 func (o *oneShot) concerns(scope string) bool {

@@ -68,6 +68,7 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 	}
 	if o.Sources = map[model.Service]agent.Source{}; !cloud {
 		d.fileSources(&o)
+		defer d.networks.Close()
 	}
 	for _, service := range d.services {
 		closeSource, err := d.cloudSource(service, settings, &o)

@@ -15,6 +15,7 @@ import (
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/metadata"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/networks"
 )
 
 // serviceList is the value of --service.
@@ -50,10 +51,12 @@ func (l *serviceList) addFlag(cmd *cobra.Command, usage string) {
 
 // fileSources gives each service its source on one watch of the file.
 func (d *daemonRun) fileSources(o *agent.RunOptions) {
-	declared := agent.Share(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, 2)
+	declared := agent.Share(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, len(model.Services()))
 	o.Cluster = cluster.NewSource(declared, d.instance, o.Log)
 	o.Sources[model.VPNService], o.Report = o.Cluster, o.Cluster.Report
 	o.Sources[model.MetadataService] = metadata.NewSource(declared, nil)
+	d.networks = networks.FollowFile(declared, d.instance)
+	o.Sources[model.MetadataControllerService] = d.networks
 }
 
 // cloudSource opens a service's source in a cloud.
@@ -74,7 +77,9 @@ func (d *daemonRun) cloudSource(service model.Service, settings cloudSettings, o
 		o.Sources[service] = metadata.NewSource(registration, registration)
 		return func() {}, checkMetadataAgentGone(m)
 	default:
-		return nil, fmt.Errorf("--service %s is not supported", service)
+		closeSource, err = d.openController(settings.controller)
+		o.Sources[service] = d.networks
+		return closeSource, err
 	}
 }
 

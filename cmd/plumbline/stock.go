@@ -33,6 +33,9 @@ func (in *input) programName() string {
 	if len(in.services) == 0 || in.services.has(model.VPNService) {
 		return cmp.Or(stockName(), ovnAgent)
 	}
+	if !in.services.has(model.MetadataService) {
+		return "plumbline-metadata-controller"
+	}
 	return cmp.Or(stockName(), metadataAgent)
 }
 

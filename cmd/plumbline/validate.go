@@ -60,6 +60,13 @@ func validateSettings(in input) error {
 	if m := all.metadata.Intent; m.Metadata != nil {
 		fmt.Fprintf(&out, "Valid: metadata from %s, Open vSwitch at %s, Southbound database at %s.\n", m.Metadata.Nova.URL, m.OVS, m.Cluster.Southbound)
 	}
+	if in.services.has(model.MetadataControllerService) {
+		c := all.controller
+		fmt.Fprintf(&out, "Valid: metadata by default %t, sync mode %s, Northbound database at %s.\n", c.Default, c.Sync, c.Northbound)
+		if !c.API.IsSet() {
+			fmt.Fprintln(os.Stderr, "warning: no file says how to reach Neutron's API, so the controller needs --source db and keeps no ports")
+		}
+	}
 	_, err = fmt.Print(out.String())
 	return err
 }

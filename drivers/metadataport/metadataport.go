@@ -53,7 +53,7 @@ func Compile(ctx context.Context, networks Networks, id string, policy model.Net
 		d.Add(p)
 	}
 	for _, obstacle := range obstacles {
-		d.Hold(engine.Key{Kind: logicalPortKind, Name: id}, obstacle)
+		d.Report(obstacle)
 	}
 	return d, nil
 }

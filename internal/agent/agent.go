@@ -13,6 +13,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/metadata"
+	"github.com/plumbline/plumbline/drivers/metadataport"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/drivers/transit"
@@ -39,6 +40,8 @@ const DefaultInstance = "default"
 type Agent struct {
 	// Adopts lets it take over the stock agents' work. Set it before any use.
 	Adopts bool
+	// Networks is needed for an intent that has any. Set it before any use.
+	Networks Networks
 
 	instance   string
 	services   []model.Service
@@ -79,7 +82,7 @@ func (a *Agent) Close() {
 // kinds is in the order of building, and so the reverse of tearing down: the
 // firewall outlasts every link, and the namespace everything.
 func (a *Agent) kinds() []engine.Kind {
-	return append(ovnrow.Kinds(),
+	return append(slices.Concat(ovnrow.Kinds(), metadataport.Kinds()),
 		namespace.Kind(), namespace.LeaseKind(), file.DirectoryKind(),
 		iptables.Kind(), nftables.Kind(), sysctl.Kind(),
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
@@ -118,7 +121,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 		})
 	}
 	specs = append(specs, a.balancerSpecs(host, intent)...)
-	specs = append(specs, a.metadataSpecs(intent.MetadataHost)...)
+	specs = slices.Concat(specs, a.metadataSpecs(intent.MetadataHost), a.networkSpecs(intent.Networks))
 	for scope, why := range intent.Unknown {
 		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
 	}

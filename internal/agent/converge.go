@@ -86,7 +86,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 	}
 	for _, name := range only {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, metadata/NETWORK and proxy/metadata", name)
+			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, network/NETWORK, metadata/NETWORK and proxy/metadata", name)
 		}
 	}
 	return nil
@@ -102,6 +102,11 @@ func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
 	orphans := slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })
 	for _, router := range intent.Duty.Retired {
 		orphans = append(orphans, model.RouterScope(router))
+	}
+	for id, policy := range intent.Networks {
+		if policy.Retired {
+			orphans = append(orphans, model.NetworkScope(id))
+		}
 	}
 	return orphans
 }

@@ -128,6 +128,9 @@ func (d *daemon) declare() {
 		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster}
 	}
 	maps.Copy(intents, metadataIntents(intent.MetadataHost))
+	for id, policy := range intent.Networks {
+		intents[model.NetworkScope(id)] = policy
+	}
 	for scope, why := range intent.Unknown {
 		intents[scope] = why
 	}

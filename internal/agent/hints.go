@@ -48,6 +48,9 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	h.processes, h.daemons = process.NewWatcher(ctx, h.Wake), d.ike.NewWatcher(ctx, h)
 	d.switches.Watch(h.switchChanged)
+	if d.Networks != nil {
+		d.Networks.OnChange(h.Wake)
+	}
 	d.northbound.Watch(ovnrow.Hints{
 		Scope:  h.Wake,
 		Router: func(name string) { h.Wake(model.RouterScope(name)) },

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/plumbline/plumbline/state/model"
@@ -42,8 +41,8 @@ type Hold struct {
 
 // consider acts on the latest reading, given the scopes that the host has.
 func (in *intake) consider(present []string, now time.Time) {
-	// A router's rows go with its VPN, and are no second loss.
-	uncounted := func(scope string) bool { return in.moved(scope) || strings.HasPrefix(scope, model.RouterScope("")) }
+	// A router's rows go with its VPN, and are no second loss. A network that is no longer listed loses nothing.
+	uncounted := func(scope string) bool { return in.moved(scope) || model.Hostless(scope) }
 	in.followScheduler()
 	in.weigh(slices.DeleteFunc(slices.Clone(present), uncounted), now)
 	in.followScheduler()

@@ -29,8 +29,8 @@ func (a *Agent) notePath(scope string) string {
 // leaveNote writes only what differs, so that an idle pass writes nothing.
 func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN, balancers map[string]model.LoadBalancer) error {
 	path := a.notePath(r.Scope)
-	// Status has nothing to say of a router's rows but their problems.
-	if len(r.Problems) == 0 && (r.Orphan || strings.HasPrefix(r.Scope, model.RouterScope(""))) {
+	// Status has nothing to say of rows and ports elsewhere but their problems.
+	if len(r.Problems) == 0 && (r.Orphan || model.Hostless(r.Scope)) {
 		return rundir.Remove(path)
 	}
 	n := note{LoadBalancer: balancer.Outline(balancers[r.Scope]), Problems: r.Problems}

@@ -14,7 +14,7 @@ const (
 	// VPNService also has all that a file declares beside metadata.
 	VPNService      Service = "vpn"
 	MetadataService Service = "metadata"
-	// MetadataControllerService has no scope: it writes to OVN and Neutron alone.
+	// MetadataControllerService has nothing on the host: it writes to OVN and Neutron.
 	MetadataControllerService Service = "metadata-controller"
 )
 
@@ -32,17 +32,27 @@ func ServiceOf(scope string) Service {
 	if scope == MetadataProxyScope || strings.HasPrefix(scope, MetadataScope("")) {
 		return MetadataService
 	}
+	if scope == NetworksScope || strings.HasPrefix(scope, NetworkScope("")) {
+		return MetadataControllerService
+	}
 	return VPNService
+}
+
+// Hostless reports whether all that a scope has is in OVN or Neutron.
+func Hostless(scope string) bool {
+	return strings.HasPrefix(scope, RouterScope("")) || ServiceOf(scope) == MetadataControllerService
 }
 
 // With returns the intent with a service's part of another added. The VPN
 // service's part is all that no other has, and so must come first.
 func (i Intent) With(service Service, other Intent) Intent {
-	if service == VPNService {
+	switch service {
+	case VPNService:
 		return other
-	}
-	if service == MetadataService {
+	case MetadataService:
 		i.MetadataHost = other.MetadataHost
+	case MetadataControllerService:
+		i.Networks = other.Networks
 	}
 	return i.WithUnknown(other.Unknown)
 }

@@ -37,8 +37,7 @@ type ControllerSettings struct {
 	Default, DefaultAssumed bool
 	Sync                    model.SyncMode
 
-	Debug           bool
-	LogFile, LogDir string
+	Logging
 }
 
 // ReadControllerSettings is [ReadSettings] for a control host, which need not have a switch or a broker.
@@ -60,7 +59,7 @@ func ReadControllerSettings(program string, paths []ConfigPath) (ControllerSetti
 	s := ControllerSettings{
 		API: r.api(), Database: readDatabase(files),
 		Default: r.boolean(optMetadataEnabled), DefaultAssumed: !enabled.IsSet(), Sync: r.syncMode(),
-		Debug: r.boolean(optDebug), LogFile: r.text(optLogFile), LogDir: r.text(optLogDir),
+		Logging: r.logging(),
 	}
 	if s.Northbound, s.NorthboundTLS = r.remote(northbound); s.Northbound == "" {
 		r.required(northbound.endpoints)
