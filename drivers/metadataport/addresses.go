@@ -24,17 +24,17 @@ func (v *view) addresses() (chosen []netip.Prefix, obstacles []error) {
 			address, err = v.choose(subnet.Prefix)
 		}
 		if err != nil {
-			obstacles = append(obstacles, err)
-		} else if address.IsValid() {
+			obstacles, address = append(obstacles, err), v.present(subnet.Prefix)
+		}
+		if address.IsValid() {
 			chosen = append(chosen, netip.PrefixFrom(address, subnet.Prefix.Bits()))
 		}
 	}
 	for _, address := range given {
-		i := slices.IndexFunc(chosen, func(p netip.Prefix) bool { return p.Contains(address) })
-		inSome := slices.ContainsFunc(v.Subnets, func(s model.NetworkSubnet) bool { return s.Prefix.Contains(address) })
-		if i >= 0 && chosen[i].Addr() != address {
-			obstacles = append(obstacles, engine.Invalid.Errorf("%s is a second address in %s", address, chosen[i].Masked()))
-		} else if !inSome && v.Guests {
+		i := slices.IndexFunc(v.Subnets, func(s model.NetworkSubnet) bool { return s.Prefix.Contains(address) })
+		if i >= 0 && given[slices.IndexFunc(given, v.Subnets[i].Prefix.Contains)] != address {
+			obstacles = append(obstacles, engine.Invalid.Errorf("%s is a second address in %s", address, v.Subnets[i].Prefix))
+		} else if i < 0 && v.Guests {
 			obstacles = append(obstacles, engine.Waiting.Errorf("%s lies in no subnet of the switch's DHCP options or other_config", address))
 		}
 	}
@@ -50,14 +50,18 @@ func (v *view) checkGiven(address netip.Addr, prefix netip.Prefix) error {
 	return nil
 }
 
-// choose keeps the address that the port has, unless a guest has been given it since.
-func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
-	if v.Keeper != nil {
-		if have := v.Keeper.AddressIn(prefix); have.IsValid() && v.checkGiven(have, prefix) == nil {
-			return have, nil
-		}
+// present is the address that the port has, unless a guest has been given it since.
+func (v *view) present(prefix netip.Prefix) netip.Addr {
+	if v.Keeper == nil || v.checkGiven(v.Keeper.AddressIn(prefix), prefix) != nil {
+		return netip.Addr{}
 	}
-	if v.Physical {
+	return v.Keeper.AddressIn(prefix)
+}
+
+func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
+	if have := v.present(prefix); have.IsValid() {
+		return have, nil
+	} else if v.Physical {
 		return netip.Addr{}, engine.Waiting.Errorf("the switch extends beyond OVN, so no address of %s is known to be free: give one in metadata.networks", prefix)
 	}
 	taken := slices.Concat(v.Taken, v.Reserved)

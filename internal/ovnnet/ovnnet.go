@@ -163,7 +163,7 @@ func (global) Table() string { return "NB_Global" }
 // Settle is "ovn-nbctl --wait=sb sync".
 func (db *DB) Settle(ctx context.Context) error {
 	var rows []global
-	if err := db.Transact(ctx, ovsdb.Increment[global]("nb_cfg"), ovsdb.Select(&rows)); err != nil || len(rows) == 0 {
+	if err := db.Transact(ctx, ovsdb.Increment[global]("nb_cfg", ovsdb.AtLeast("nb_cfg", 0)), ovsdb.Select(&rows)); err != nil || len(rows) == 0 {
 		return err
 	}
 	err := db.Transact(ctx, ovsdb.Await[global](readTimeout, ovsdb.UUID(rows[0].UUID), ovsdb.AtLeast("sb_cfg", rows[0].Asked)))
