@@ -12,12 +12,13 @@ import (
 
 func doctorCommand() *cobra.Command {
 	var format string
+	var services serviceList
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what this host lacks, and how to get it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			findings := doctor.Examine(cmd.Context())
+			findings := doctor.Examine(cmd.Context(), services...)
 			if err := printFindings(findings, format); err != nil {
 				return err
 			}
@@ -28,6 +29,7 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	addOutputFlag(cmd, &format)
+	services.addFlag(cmd, "check only for these services")
 	return cmd
 }
 

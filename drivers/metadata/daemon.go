@@ -11,6 +11,8 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/metadata/proxy"
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lists"
+	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/file"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
@@ -48,8 +50,10 @@ func (dr Driver) CompileProxy() (*engine.Desired, error) {
 	}
 	p := process.Process{Name: processName, Daemon: ProxyCommand, Command: []string{program, ProxyCommand, uid, gid}, ReloadOn: []file.File{config}}
 
+	dr.Switches.Secure(dr.Host.OVS, ovsdb.TLS(dr.Host.OVSTLS))
 	d := &engine.Desired{}
 	d.Add(file.DirectoryOf(dr.Instance, model.MetadataProxyScope))
+	d.Add(leftover{name: "search", search: search{served: lists.Map(dr.Host.Networks, model.MetadataNetwork.Netns), ovs: dr.Host.OVS}})
 	d.Add(config)
 	d.Add(p)
 	d.TendWith(func(context.Context) time.Duration {

@@ -119,7 +119,10 @@ func (listeners) Apply(ctx context.Context, s engine.Scope, have *listener, want
 	network, _ := networkOf(s.Name)
 	var site *proxy.Site
 	if have != nil && have.haproxy == nil {
-		site = &have.Site
+		site, want.Place = &have.Site, have.Place
+		if err := forgetFormerGuests(want.Site); err != nil {
+			return err
+		}
 	} else if have != nil {
 		if err := process.End(ctx, have.haproxy); err != nil {
 			return err

@@ -26,6 +26,9 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
+// ChecksumRule is in the mangle table of a namespace on a userspace switch.
+const ChecksumRule = "-p tcp -m tcp -j CHECKSUM --checksum-fill"
+
 // Driver compiles the metadata service of one host.
 type Driver struct {
 	Instance string
@@ -59,6 +62,7 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 	}
 
 	d := &engine.Desired{}
+	d.Add(leftover{name: "search", search: search{network: n.ID}})
 	d.Add(namespace.Namespace{Name: netns})
 	d.Add(file.DirectoryOf(dr.Instance, scope), namespace.Needs(netns)...)
 	d.Add(sysctl.Sysctl{Netns: netns, Name: "net.ipv4.ip_forward", Value: "0"})
@@ -74,7 +78,7 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 // the link's offload be turned on again. So no answer has to wait for it.
 func (dr Driver) addChecksumRule(ctx context.Context, d *engine.Desired, l listener) {
 	rule := iptables.Table{Netns: l.Netns, Name: "mangle", Chains: []iptables.Chain{
-		{Name: "POSTROUTING", From: []string{"POSTROUTING"}, Rules: []string{"-p tcp -m tcp -j CHECKSUM --checksum-fill"}},
+		{Name: "POSTROUTING", From: []string{"POSTROUTING"}, Rules: []string{ChecksumRule}},
 	}}
 	var bridge ovsport.BridgeInfo
 	name, err := dr.Switches.IntegrationBridge(ctx, dr.Host.OVS)

@@ -2,12 +2,15 @@ package metadata
 
 import (
 	"context"
+	"errors"
 
 	"github.com/plumbline/plumbline/drivers/metadata/proxy"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
 )
+
+var errNotListening = errors.New("the proxy does not listen there")
 
 // ProxyStatus asks an instance's proxy how it is doing. The networks are left empty.
 func ProxyStatus(ctx context.Context, instance string) model.MetadataStatus {
@@ -33,7 +36,7 @@ func NetworkStatus(ctx context.Context, instance, network string) model.Metadata
 	case err != nil:
 		status.Reason = err.Error()
 	case site == nil:
-		status.Reason = "the proxy does not listen there"
+		status.Reason = errNotListening.Error()
 	case now != site.Place:
 		status.Reason = "its interface or namespace has gone"
 	default:

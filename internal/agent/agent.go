@@ -88,7 +88,7 @@ func (a *Agent) kinds() []engine.Kind {
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
 		file.Kind(), a.supervisor.Kind(),
 		route.Kind(), rule.Kind(), a.ike.Kind(),
-		metadata.StubKind(), metadata.ListenerKind(),
+		metadata.LeftoverKind(a.switches), metadata.ListenerKind(),
 	)
 }
 

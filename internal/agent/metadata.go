@@ -18,7 +18,10 @@ func (a *Agent) metadataSpecs(host *model.MetadataHost) []engine.Spec {
 		return nil
 	}
 	driver := metadata.Driver{Instance: a.instance, Switches: a.switches, Host: *host}
-	specs := []engine.Spec{{Name: model.MetadataProxyScope, Compile: func(context.Context) (*engine.Desired, error) { return driver.CompileProxy() }}}
+	specs := []engine.Spec{{
+		Name: model.MetadataProxyScope, Adopts: a.Adopts, Unaudited: true,
+		Compile: func(context.Context) (*engine.Desired, error) { return driver.CompileProxy() },
+	}}
 	for _, network := range host.Networks {
 		specs = append(specs, engine.Spec{
 			Name: model.MetadataScope(network.ID), After: []string{model.MetadataProxyScope}, Adopts: a.Adopts, Unaudited: true,
@@ -54,6 +57,17 @@ func (a *Agent) spareNetworks(ctx context.Context, intent model.Intent) model.In
 		}
 	}
 	return intent.WithUnknown(unknown)
+}
+
+// pendingNetwork leaves out one that the run has already given up on.
+func (a *Agent) pendingNetwork(ctx context.Context, scope string, troubled bool) []string {
+	if troubled {
+		return nil
+	}
+	if err := metadata.Probe(ctx, a.instance, strings.TrimPrefix(scope, model.MetadataScope(""))); err != nil {
+		return []string{"its guests get no metadata: " + err.Error()}
+	}
+	return nil
 }
 
 func (a *Agent) addMetadataHealth(ctx context.Context, status *Status, scopes []string) {

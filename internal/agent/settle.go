@@ -75,6 +75,8 @@ func (a *Agent) pending(ctx context.Context, r *engine.Result) []string {
 		return pendingConnections(a.vpnStatus(ctx, r.Scope), troubled)
 	case strings.HasPrefix(r.Scope, model.LoadBalancerScope("")):
 		return pendingBalancer(a.balancerStatus(ctx, r.Scope), troubled)
+	case strings.HasPrefix(r.Scope, model.MetadataScope("")):
+		return a.pendingNetwork(ctx, r.Scope, troubled)
 	}
 	return nil
 }

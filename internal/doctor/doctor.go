@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/vishvananda/netlink"
@@ -18,6 +19,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/resources/iptables"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 // Level is how much a finding matters.
@@ -46,22 +48,31 @@ func check(subject string, level Level, err error, remedy string) Finding {
 	return Finding{Level: level, Subject: subject, Detail: err.Error(), Remedy: remedy}
 }
 
-// Examine runs every check that the caller's privileges allow.
-func Examine(ctx context.Context) []Finding {
+// Examine runs every check that the caller's privileges allow, for some services or with none named for all.
+func Examine(ctx context.Context, services ...model.Service) []Finding {
 	privileges := check("privileges", Missing, netns.Fresh(func() error { return nil }),
 		"run as root; a container needs CAP_SYS_ADMIN and CAP_NET_ADMIN. The kernel's features cannot be checked without")
-	findings := []Finding{privileges, check("pidfd", Missing, tryPidfd(), "use Linux 5.4 or later")}
-
-	kernel := gateway.Kernel{ESP: true} // Unprobed, ask only for what every host needs.
-	if privileges.Level == OK {
-		var err error
-		kernel, err = gateway.ProbeKernel()
-		findings = append(findings, esp(kernel, err)...)
+	findings, privileged := []Finding{privileges, check("pidfd", Missing, tryPidfd(), "use Linux 5.4 or later")}, privileges.Level == OK
+	if privileged {
 		findings = append(findings, links()...)
 	}
-	findings = append(findings, backends(kernel)...)
-	findings = append(findings, amphorae(ctx, privileges.Level == OK)...)
-	return append(findings, firewall(ctx, kernel, privileges.Level == OK)...)
+	if len(services) == 0 || slices.Contains(services, model.VPNService) {
+		findings = append(findings, vpnService(ctx, privileged)...)
+	}
+	if len(services) == 0 || slices.Contains(services, model.MetadataService) {
+		findings = append(findings, metadataService(ctx, privileged)...)
+	}
+	return findings
+}
+
+func vpnService(ctx context.Context, privileged bool) (findings []Finding) {
+	kernel := gateway.Kernel{ESP: true} // Unprobed, ask only for what every host needs.
+	if privileged {
+		var err error
+		kernel, err = gateway.ProbeKernel()
+		findings = esp(kernel, err)
+	}
+	return slices.Concat(findings, backends(kernel), amphorae(ctx, privileged), firewall(ctx, kernel, privileged))
 }
 
 func tryPidfd() error {
@@ -145,7 +156,16 @@ func firewall(ctx context.Context, kernel gateway.Kernel, privileged bool) []Fin
 	if kernel.ESP {
 		rules += "-A FORWARD -m policy --dir in --pol none\n"
 	}
-	err = netns.Fresh(func() error {
+	err = tryRules(ctx, restore, rules)
+	return []Finding{
+		check("iptables", Missing, err, "modprobe -a xt_comment xt_TCPMSS xt_u32 xt_addrtype xt_policy"),
+		check("forwarding on the host", Note, hostForwards(ctx),
+			"accept that traffic in FORWARD; for bridges, sysctl net.bridge.bridge-nf-call-iptables=0 will do too"),
+	}
+}
+
+func tryRules(ctx context.Context, restore, rules string) error {
+	return netns.Fresh(func() error {
 		cmd := exec.CommandContext(ctx, restore)
 		cmd.Stdin = strings.NewReader(rules + "COMMIT\n")
 		if out, err := cmd.CombinedOutput(); err != nil {
@@ -153,11 +173,6 @@ func firewall(ctx context.Context, kernel gateway.Kernel, privileged bool) []Fin
 		}
 		return nil
 	})
-	return []Finding{
-		check("iptables", Missing, err, "modprobe -a xt_comment xt_TCPMSS xt_u32 xt_addrtype xt_policy"),
-		check("forwarding on the host", Note, hostForwards(ctx),
-			"accept that traffic in FORWARD; for bridges, sysctl net.bridge.bridge-nf-call-iptables=0 will do too"),
-	}
 }
 
 // hostForwards notices the policy that Docker and ufw leave.

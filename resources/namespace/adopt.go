@@ -1,6 +1,8 @@
 package namespace
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/vishvananda/netlink"
@@ -26,6 +28,37 @@ func isStock(s engine.Scope, name string) (is bool, err error) {
 		return err
 	})
 	return is, err
+}
+
+// IsStock reports whether a namespace is one that could be adopted.
+func IsStock(s engine.Scope, name string) (bool, error) {
+	have, owner, err := inspect(name)
+	if err != nil || have.stub || owner != (mark.Owner{}) {
+		return false, netns.IgnoreMissing(err)
+	}
+	return isStock(s, name)
+}
+
+// RemoveStock removes such a namespace and its ports, unless a process is in it.
+func RemoveStock(ctx context.Context, s engine.Scope, name string) error {
+	if is, err := IsStock(s, name); err != nil || !is {
+		return err
+	} else if err := evict(ctx, s, name); err != nil {
+		return err
+	}
+	// The kernel would free their names on the host only in its own time.
+	if err := netns.Netlink(name, func(h *netlink.Handle) error {
+		links, err := netns.Dump(h.LinkList)
+		for _, l := range links {
+			if stock.IsPort(name, l.Attrs().Name) {
+				err = errors.Join(err, h.LinkDel(l))
+			}
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return removeName(name)
 }
 
 func adopt(s engine.Scope, name string) error {

@@ -18,8 +18,8 @@ const internalType = "internal"
 func (r rows) isStock(logical string) bool {
 	bound := r.iface.ExternalIDs[ifaceIDKey]
 	gateway := stock.IsSwitchPort(r.port.Name, logical) && (bound == logical || bound == "")
-	// The metadata port may have been made anew. Whoever plugs in a guest notes its MAC.
-	metadata := stock.IsMetadataEnd(r.port.Name) && logical != "" && (bound == logical || bound != "" && r.iface.ExternalIDs[attachedMACKey] == "")
+	// A metadata port may have been made anew since. Whoever plugs in a guest notes its MAC.
+	metadata := stock.IsMetadataEnd(r.port.Name) && logical != "" && bound != "" && r.iface.ExternalIDs[attachedMACKey] == ""
 	return (gateway || metadata) &&
 		slices.Contains([]string{"", systemType, internalType}, r.iface.Type) &&
 		mark.InExternalIDs(r.port.ExternalIDs) == mark.Owner{} && r.pinned() == ""
@@ -27,6 +27,16 @@ func (r rows) isStock(logical string) bool {
 
 // mayBeTaken reports whether rows that were seen as the stock agent's still are.
 func (r rows) mayBeTaken(seen Port) bool { return seen.adoptable && r.isStock(seen.OVNPort) }
+
+// RemoveStock unplugs the stock agent's metadata port of that name, if there is one.
+func (sw *Switches) RemoveStock(ctx context.Context, endpoint, name string) error {
+	db := sw.at(endpoint)
+	r, err := db.read(ctx, name)
+	if err != nil || !r.isStock(r.iface.ExternalIDs[ifaceIDKey]) {
+		return err
+	}
+	return db.unplug(ctx, r, ovsdb.Require[interfaceRow](ovsdb.UUID(r.iface.UUID), ovsdb.Equal("external_ids", r.iface.ExternalIDs)))
+}
 
 // InternalPort is the [link.Link.Internal] of a wanted port's link.
 func (sw *Switches) InternalPort(ctx context.Context, s engine.Scope, want Port) (link.InternalPort, error) {

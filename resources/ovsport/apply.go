@@ -144,6 +144,16 @@ func (db server) checkAttached(ctx context.Context, name string) error {
 	return nil
 }
 
+// unplug leaves the rows for the server to collect. Its wait keeps the switch from
+// taking a successor for the same port, which a stopped switch cannot do.
+func (db server) unplug(ctx context.Context, r rows, guard ovsdb.Op) error {
+	err := db.configure(ctx, guard, ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)))
+	if errors.Is(err, errSwitchLate) {
+		return nil
+	}
+	return err
+}
+
 func (h handler) Delete(ctx context.Context, s engine.Scope, have Port) error {
 	db, owner := h.at(have.Endpoint), mark.Of(s)
 	if have.noteOnly {
@@ -158,10 +168,7 @@ func (h handler) Delete(ctx context.Context, s engine.Scope, have Port) error {
 		if why := r.pinned(); why != "" {
 			return engine.Conflict.Errorf("the port %s", why)
 		}
-		// The server collects the rows. The wait keeps the switch from taking a
-		// successor for the same port, which a stopped switch cannot do.
-		unplug := ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port))
-		if err := db.configure(ctx, r.stillAsRead(owner), unplug); err != nil && !errors.Is(err, errSwitchLate) {
+		if err := db.unplug(ctx, r, r.stillAsRead(owner)); err != nil {
 			return err
 		}
 	}

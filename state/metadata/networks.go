@@ -41,7 +41,9 @@ func shareOf(settings model.Metadata, switches []ovn.Switch) share {
 		case slices.ContainsFunc(s.networks, func(other model.MetadataNetwork) bool { return other.ID == id }):
 			s.unknown[scope] = "two logical switches have the network id " + id
 		default:
-			s.networks = append(s.networks, network)
+			if s.networks = append(s.networks, network); len(network.Addresses) == 0 && !network.IPv6 {
+				s.warnings = append(s.warnings, fmt.Sprintf("the guests of network %s cannot reach its metadata port, which has no address in their subnets", id))
+			}
 		}
 	}
 	s.networks = slices.DeleteFunc(s.networks, func(n model.MetadataNetwork) bool { return s.unknown[model.MetadataScope(n.ID)] != "" })
@@ -63,7 +65,7 @@ func networkOf(id string, ports []ovn.Port) (model.MetadataNetwork, ovn.Port) {
 			continue
 		}
 		if p.Local && (p.Type == "" || p.Type == "external") {
-			// Before 2026.2 only the guests' ports have it.
+			// An older Neutron gives it only to the guests' ports.
 			local, n.MTU = append(local, p.Addresses...), cmp.Or(n.MTU, mtuOf(p))
 		}
 		n.Guests = append(n.Guests, model.Guest{

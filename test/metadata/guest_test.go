@@ -130,7 +130,9 @@ func request(method, target, body string, headers ...string) string {
 	return fmt.Sprintf("%s %s HTTP/1.1\r\n%s\r\n\r\n%s", method, target, strings.Join(append(headers, "Host: 169.254.169.254"), "\r\n"), body)
 }
 
-func get(target string, headers ...string) string { return request(http.MethodGet, target, "", headers...) }
+func get(target string, headers ...string) string {
+	return request(http.MethodGet, target, "", headers...)
+}
 
 // asks makes one request that must get the code. The path must be known to work.
 func (h *host) asks(g guest, request string, code int) answer {

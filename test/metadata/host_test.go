@@ -209,5 +209,11 @@ func (h *host) identity(n network) string {
 	return fmt.Sprint(id, h.sh("ip -o link show %s | cut -d: -f1", n.outer))
 }
 
-func (h *host) served(n network)  { h.Helper(); h.shows("ip netns exec "+n.netns+" ss -ltn", "169.254.169.254:80") }
-func (h *host) removed(n network) { h.Helper(); h.shows("ip netns; ip link; ovs-vsctl show", "!"+n.id[:10]) }
+func (h *host) served(n network) {
+	h.Helper()
+	h.shows("ip netns exec "+n.netns+" ss -ltn", "169.254.169.254:80")
+}
+func (h *host) removed(n network) {
+	h.Helper()
+	h.shows("ip netns; ip link; ovs-vsctl show", "!"+n.id[:10])
+}

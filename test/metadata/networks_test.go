@@ -88,7 +88,9 @@ func TestNetworks(t *testing.T) {
 	h.step("2036118 live migration", func() {
 		moving := h.network()
 		port := h.port(moving, "10.0.0.5")
-		request := func(chassis string) { h.sh("ovn-nbctl --wait=sb lsp-set-options %s requested-chassis=%s", port.name, chassis) }
+		request := func(chassis string) {
+			h.sh("ovn-nbctl --wait=sb lsp-set-options %s requested-chassis=%s", port.name, chassis)
+		}
 		request("far")
 		h.sh("ovn-sbctl lsp-bind %s far; ovs-vsctl add-port br-int %[1]s -- set Interface %[1]s type=internal external_ids:iface-id=%[1]s", port.name)
 		request("far," + lab.OVNChassis)
@@ -118,6 +120,15 @@ func TestNetworks(t *testing.T) {
 		h.knows(b)
 		h.knows(h.boot(first, "10.0.0.5"), b)
 		h.inSync()
+	})
+	h.step("an address passes on", func() {
+		first := h.boot(n, "10.0.0.7")
+		h.knows(first)
+		h.sh("ip -n %s neigh change 10.0.0.7 dev %s nud permanent", n.netns, n.inner) // or it would mend itself, in time
+		h.delete(first)
+		second := h.boot(n, "10.0.0.7")
+		h.knows(second)
+		h.delete(second)
 	})
 	h.step("the last guest leaves", func() {
 		h.delete(g)
@@ -195,8 +206,19 @@ func TestOutages(t *testing.T) {
 		h.inSync()
 		h.knows(a)
 	})
-	h.step("destroy", func() {
+	h.step("--wait", func() {
 		h.stop(syscall.SIGTERM)
+		late := h.boot(h.network(), "10.0.0.5")
+		h.sh("ovn-sbctl wait-until Port_Binding %s up=true; ovn-nbctl --wait=hv sync", late.name)
+		lab.Signal(h, syscall.SIGSTOP, "", "ovn-controller")
+		out, err := h.try(h.inCloud("reconcile", "--wait", "200ms")...)
+		if lab.Signal(h, syscall.SIGCONT, "", "ovn-controller"); err == nil || !strings.Contains(out, "OVN has not installed its port") {
+			h.Errorf("without ovn-controller, reconcile says: %v\n%s", err, out)
+		}
+		h.plumbline(h.inCloud("reconcile", "--wait", "60s")...)
+		h.asks(late, get(idPath), http.StatusOK)
+	})
+	h.step("destroy", func() {
 		h.plumbline("destroy", "--instance", "neutron")
 		h.removed(n)
 		h.shows("ls /run; cat /proc/[0-9]*/comm", "!plumbline")

@@ -25,7 +25,9 @@ func (h *host) stockWork(n network) {
 		ip netns exec $ns haproxy -f $config`, n.netns, n.inner, n.outer, config, n.port)
 }
 
-func (h *host) presence() string { return "ovn-sbctl get Chassis_Private " + lab.OVNChassis + " external_ids" }
+func (h *host) presence() string {
+	return "ovn-sbctl get Chassis_Private " + lab.OVNChassis + " external_ids"
+}
 
 // TestInPlaceOfTheStockAgent takes over its work, its name and its place in OVN.
 func TestInPlaceOfTheStockAgent(t *testing.T) {
@@ -35,7 +37,9 @@ func TestInPlaceOfTheStockAgent(t *testing.T) {
 	}
 	n := h.network()
 	g := h.boot(n, "10.0.0.5", "fd00::5")
+	unneeded := h.network()
 	h.stockWork(n)
+	h.stockWork(unneeded)
 	h.gets(g, http.StatusServiceUnavailable, "")
 	was := h.identity(n)
 
@@ -46,8 +50,8 @@ func TestInPlaceOfTheStockAgent(t *testing.T) {
 		if out, _ := h.try(h.inCloud("reconcile", "--adopt", "--dry-run")...); !strings.Contains(out, "the stock agent's haproxy") {
 			h.Errorf("the plan is:\n%s", out)
 		}
-		if len(lab.Processes(n.netns, "haproxy")) != 1 {
-			h.Error("its HAProxy was touched")
+		if len(lab.Processes(n.netns, "haproxy")) != 1 || len(lab.Processes(unneeded.netns, "haproxy")) != 1 {
+			h.Error("an HAProxy was touched")
 		}
 	})
 	h.step("under its name", func() {
@@ -55,6 +59,8 @@ func TestInPlaceOfTheStockAgent(t *testing.T) {
 		h.must(os.Symlink(h.program, h.path("neutron-ovn-metadata-agent")))
 		h.startAs(h.path("neutron-ovn-metadata-agent"), "--config-file="+h.path("agent.ini"))
 		h.knows(g, g.overIPv6())
+		h.removed(unneeded)
+		h.shows("cat /proc/[0-9]*/cmdline", "!ovn-metadata-proxy")
 		if h.inSync(); h.identity(n) != was || len(lab.Processes(n.netns, "haproxy")) > 0 {
 			h.Error("the namespace or its interface was made again, or HAProxy still runs")
 		}

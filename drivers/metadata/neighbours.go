@@ -1,0 +1,72 @@
+package metadata
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/state/model"
+)
+
+func neighboursAt(h *netlink.Handle, site proxy.Site) ([]netlink.Neigh, error) {
+	return netns.Dump(func() ([]netlink.Neigh, error) { return h.NeighList(site.Place.Index, netlink.FAMILY_ALL) })
+}
+
+func guestAt(site proxy.Site, n netlink.Neigh) (model.Guest, bool) {
+	address, _ := netip.AddrFromSlice(n.IP)
+	i := slices.IndexFunc(site.Guests, func(g model.Guest) bool { return slices.Contains(g.Addresses, address.Unmap()) })
+	if i < 0 {
+		return model.Guest{}, false
+	}
+	return site.Guests[i], true
+}
+
+// forgetFormerGuests drops what the kernel remembers of an address's last owner,
+// to whose MAC it would go on answering for up to a minute.
+func forgetFormerGuests(site proxy.Site) error {
+	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
+		neighbours, err := neighboursAt(h, site)
+		for _, n := range neighbours {
+			if g, known := guestAt(site, n); known && n.HardwareAddr != nil && !bytes.Equal(g.MAC, n.HardwareAddr) {
+				if err := h.NeighDel(&n); err != nil && !errors.Is(err, unix.ENOENT) {
+					return err
+				}
+			}
+		}
+		return err
+	})
+}
+
+// Probe fails until OVN carries a served network's traffic. ovn-controller does
+// not say when it has installed a localport, but from then on it answers for the
+// addresses of the guests, whether or not they run. So each call asks for one.
+func Probe(ctx context.Context, instance, network string) error {
+	site, err := proxyOf(instance).Describe(ctx, network)
+	if err != nil {
+		return err
+	} else if site == nil {
+		return errNotListening
+	}
+	i := slices.IndexFunc(site.Guests, func(g model.Guest) bool { return !g.AnyMAC && slices.ContainsFunc(g.Addresses, netip.Addr.Is4) })
+	if i < 0 {
+		return nil // OVN answers for none.
+	}
+	addresses := site.Guests[i].Addresses
+	asked := netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET, IP: addresses[slices.IndexFunc(addresses, netip.Addr.Is4)].AsSlice(), Flags: unix.NTF_USE}
+	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
+		neighbours, err := neighboursAt(h, *site)
+		if err != nil || slices.ContainsFunc(neighbours, func(n netlink.Neigh) bool { return n.IP.Equal(asked.IP) && n.HardwareAddr != nil }) {
+			return err
+		}
+		_ = h.NeighDel(&asked) // The kernel would wait a second before it asks again.
+		return cmp.Or(h.NeighSet(&asked), errors.New("OVN has not installed its port yet"))
+	})
+}

@@ -1,0 +1,40 @@
+package proxy
+
+import (
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/plumbline/plumbline/state/model"
+)
+
+func TestEitherWindowRefusesAndRefusalsCount(t *testing.T) {
+	limit := &model.RateLimit{
+		IPv4: true,
+		Base: model.RateWindow{Duration: 60 * time.Second, Requests: 6}, Burst: model.RateWindow{Duration: 10 * time.Second, Requests: 2},
+	}
+	a, from, start := newAccount(), netip.MustParseAddr("10.0.0.5"), time.Now()
+	for i, c := range []struct {
+		second   time.Duration
+		admitted bool
+	}{
+		{0, true}, {0, true}, {1, false}, // the burst
+		{11, false}, // most of the last period still counts
+		{40, true}, {40, true},
+		{59, false}, // the base, with the two that were refused
+		{115, true},
+		{500, true}, {500, true}, {500, false},
+	} {
+		if got := a.admit(limit, from, start.Add(c.second*time.Second)); got != c.admitted {
+			t.Errorf("request %d, at second %d: admitted is %v", i, c.second, got)
+		}
+	}
+}
+
+func TestAGuestKeepsItsAccountWhenOthersComeAndGo(t *testing.T) {
+	before := newRoster([]model.Guest{{Port: "a"}, {Port: "b"}}, nil)
+	after := newRoster([]model.Guest{{Port: "a"}, {Port: "c"}}, before)
+	if after.byPort["a"].account != before.byPort["a"].account || after.byPort["c"].account == before.byPort["b"].account {
+		t.Error("the accounts have not followed their ports")
+	}
+}
