@@ -58,12 +58,13 @@ func (listeners) Observe(ctx context.Context, s engine.Scope, want []listener) (
 		return nil, nil
 	}
 	site, err := proxyOf(s.Instance).Describe(ctx, network)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if site != nil {
+	case site != nil:
 		now, err := proxy.PlaceOf(*site)
 		return []engine.Found[listener]{{Value: listener{Site: *site, stranded: now != site.Place}}}, err
-	} else if len(want) == 0 {
+	case len(want) == 0:
 		return nil, nil
 	}
 	l := listener{Site: proxy.Site{Netns: want[0].Netns}}

@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -47,7 +46,8 @@ func forgetFormerGuests(site proxy.Site) error {
 
 // Probe fails until OVN carries a served network's traffic. ovn-controller does
 // not say when it has installed a localport, but from then on it answers for the
-// addresses of the guests, whether or not they run. So each call asks for one.
+// IPv4 addresses of the guests, whether or not they run. So each call asks for
+// those, and a network that has none passes.
 func Probe(ctx context.Context, instance, network string) error {
 	site, err := proxyOf(instance).Describe(ctx, network)
 	if err != nil {
@@ -55,18 +55,24 @@ func Probe(ctx context.Context, instance, network string) error {
 	} else if site == nil {
 		return errNotListening
 	}
-	i := slices.IndexFunc(site.Guests, func(g model.Guest) bool { return !g.AnyMAC && slices.ContainsFunc(g.Addresses, netip.Addr.Is4) })
-	if i < 0 {
-		return nil // OVN answers for none.
+	var asked []netlink.Neigh
+	for _, g := range site.Guests {
+		if i := slices.IndexFunc(g.Addresses, netip.Addr.Is4); i >= 0 && !g.AnyMAC {
+			asked = append(asked, netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET, IP: g.Addresses[i].AsSlice(), Flags: unix.NTF_USE})
+		}
 	}
-	addresses := site.Guests[i].Addresses
-	asked := netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET, IP: addresses[slices.IndexFunc(addresses, netip.Addr.Is4)].AsSlice(), Flags: unix.NTF_USE}
 	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
 		neighbours, err := neighboursAt(h, *site)
-		if err != nil || slices.ContainsFunc(neighbours, func(n netlink.Neigh) bool { return n.IP.Equal(asked.IP) && n.HardwareAddr != nil }) {
+		answered := func(n netlink.Neigh) bool { _, known := guestAt(*site, n); return known && n.HardwareAddr != nil }
+		if err != nil || len(asked) == 0 || slices.ContainsFunc(neighbours, answered) {
 			return err
 		}
-		_ = h.NeighDel(&asked) // The kernel would wait a second before it asks again.
-		return cmp.Or(h.NeighSet(&asked), errors.New("OVN has not installed its port yet"))
+		for _, n := range asked {
+			_ = h.NeighDel(&n) // The kernel would wait a second before it asks again.
+			if err := h.NeighSet(&n); err != nil {
+				return err
+			}
+		}
+		return errors.New("OVN has not installed its port yet")
 	})
 }

@@ -47,7 +47,7 @@ func (v *view) refresh(ctx context.Context, s settings, changed func()) error {
 	v.unclaimed = slices.DeleteFunc(v.unclaimed, func(old ovn.Switch) bool {
 		return time.Now().After(v.unclaimedUntil) || slices.ContainsFunc(switches, func(sw ovn.Switch) bool { return sw.Name == old.Name })
 	})
-	v.switches, v.life, v.unsettled = append(switches, v.unclaimed...), life, len(v.unclaimed) > 0
+	v.switches, v.life, v.unsettled = slices.Concat(switches, v.unclaimed), life, len(v.unclaimed) > 0
 	return nil
 }
 

@@ -103,7 +103,7 @@ func (r *settingsReader) nova() model.Nova {
 		r.check(protocol.Faultf("expected http or https"))
 	}
 	nova := model.Nova{
-		URL:          protocol.Text + "://" + net.JoinHostPort(host.Text, strconv.Itoa(r.number(optNovaPort, 1, 65535))),
+		URL:          protocol.Text + "://" + net.JoinHostPort(host.Text, strconv.Itoa(r.positive(optNovaPort, 65535))),
 		SharedSecret: secret.New(r.text(optSharedSecret)),
 	}
 	insecure, files := r.boolean(optNovaInsecure), model.TLS{CA: r.text(optNovaCA), Certificate: r.text(optNovaCert), Key: r.text(optNovaKey)}
@@ -121,7 +121,7 @@ func (r *settingsReader) nova() model.Nova {
 
 func (r *settingsReader) proxy() model.MetadataProxy {
 	return model.MetadataProxy{
-		User: r.text(optProxyUser), Group: r.text(optProxyGroup), Backlog: r.number(optBacklog, 1, 1<<20),
+		User: r.text(optProxyUser), Group: r.text(optProxyGroup), Backlog: r.positive(optBacklog, 1<<20),
 		Timeouts: model.MetadataTimeouts{
 			Connect: r.seconds(optConnectTimeout), Client: r.seconds(optClientTimeout), Server: r.seconds(optServerTimeout),
 			Request: r.seconds(optRequestTimeout), KeepAlive: r.seconds(optKeepAliveTimeout),
@@ -140,16 +140,16 @@ func (r *settingsReader) rateLimit() *model.RateLimit {
 	}
 	return &model.RateLimit{
 		IPv4: slices.Contains(versions, "4"), IPv6: slices.Contains(versions, "6"),
-		Base:  model.RateWindow{Duration: r.seconds(optBaseWindow), Requests: r.number(optBaseLimit, 1, 1<<30)},
-		Burst: model.RateWindow{Duration: r.seconds(optBurstWindow), Requests: r.number(optBurstLimit, 1, 1<<30)},
+		Base:  model.RateWindow{Duration: r.seconds(optBaseWindow), Requests: r.positive(optBaseLimit, 1<<30)},
+		Burst: model.RateWindow{Duration: r.seconds(optBurstWindow), Requests: r.positive(optBurstLimit, 1<<30)},
 	}
 }
 
-func (r *settingsReader) number(option config.Option, least, most int) int {
+func (r *settingsReader) positive(option config.Option, most int) int {
 	value, ok := r.line(option)
 	number, err := strconv.Atoi(value.Text)
-	if ok && (err != nil || number < least || number > most) {
-		r.check(value.Faultf("expected a number from %d to %d", least, most))
+	if ok && (err != nil || number < 1 || number > most) {
+		r.check(value.Faultf("expected a number from 1 to %d", most))
 	}
 	return number
 }

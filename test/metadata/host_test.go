@@ -213,6 +213,7 @@ func (h *host) served(n network) {
 	h.Helper()
 	h.shows("ip netns exec "+n.netns+" ss -ltn", "169.254.169.254:80")
 }
+
 func (h *host) removed(n network) {
 	h.Helper()
 	h.shows("ip netns; ip link; ovs-vsctl show", "!"+n.id[:10])

@@ -199,6 +199,18 @@ func TestOutages(t *testing.T) {
 		h.must(syscall.Kill(h.proxyPID(), syscall.SIGKILL))
 		h.knows(a, b, a.overIPv6())
 	})
+	h.step("the program is upgraded", func() {
+		h.sh("cp %s %s", h.program, h.path("plumbline"))
+		for range 2 { // to another path, and then in place
+			before := h.proxyPID()
+			h.stop(syscall.SIGTERM)
+			h.sh("touch %s", h.path("plumbline"))
+			h.startAs(h.path("plumbline"), h.inCloud("run")...)
+			if h.knows(a); h.proxyPID() == before {
+				h.Error("the old proxy still runs")
+			}
+		}
+	})
 	h.step("its files are lost", func() {
 		h.stop(syscall.SIGTERM)
 		h.sh("rm -r /run/plumbline")

@@ -15,17 +15,22 @@ func TestEitherWindowRefusesAndRefusalsCount(t *testing.T) {
 	}
 	a, from, start := newAccount(), netip.MustParseAddr("10.0.0.5"), time.Now()
 	for i, c := range []struct {
-		second   time.Duration
+		second   int
 		admitted bool
 	}{
-		{0, true}, {0, true}, {1, false}, // the burst
+		{0, true},
+		{0, true},
+		{1, false},  // the burst
 		{11, false}, // most of the last period still counts
-		{40, true}, {40, true},
+		{40, true},
+		{40, true},
 		{59, false}, // the base, with the two that were refused
 		{115, true},
-		{500, true}, {500, true}, {500, false},
+		{500, true},
+		{500, true},
+		{500, false},
 	} {
-		if got := a.admit(limit, from, start.Add(c.second*time.Second)); got != c.admitted {
+		if got := a.admit(limit, from, start.Add(time.Duration(c.second)*time.Second)); got != c.admitted {
 			t.Errorf("request %d, at second %d: admitted is %v", i, c.second, got)
 		}
 	}

@@ -1,0 +1,50 @@
+//go:build acceptance
+
+package metadata_test
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// TestAcceptanceManyNetworks also has more networks leave than stay watched.
+func TestAcceptanceManyNetworks(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	var networks []network
+	var guests []guest
+	for i := range 100 {
+		networks = append(networks, h.network())
+		guests = append(guests, h.boot(networks[i], "10.0.0.5"))
+	}
+	began := time.Now()
+	h.start()
+	h.knows(guests...)
+	t.Logf("all were served after %v; memory of the agent and the proxy:\n%s", time.Since(began), h.sh("grep ^Pss: /proc/%d/smaps_rollup /proc/%d/smaps_rollup", h.daemon.Process.Pid, h.proxyPID()))
+	endLoad := h.load(guests[:3]...)
+	h.stop(syscall.SIGKILL)
+	h.start()
+
+	h.step("most guests leave at once", func() {
+		script := "ovn-nbctl"
+		for _, g := range guests[5:] {
+			script += " -- lsp-del " + g.name
+		}
+		h.sh("%s", script)
+		h.shows(h.program+" status", "removes 95 scopes is held")
+		h.plumbline("confirm")
+		h.shows("ip netns | grep -c ^ovnmeta- | sed 's/.*/<&>/'", "<5>")
+	})
+	h.step("changes are still heard", func() {
+		guests[4].instance = "rebuilt"
+		h.note(guests[4].name, "device_id", "rebuilt")
+		h.knows(guests[4], h.boot(networks[50], "10.0.0.6"))
+		h.inSync()
+	})
+	endLoad()
+	fmt.Println(h.sh("grep -o 'scope=metadata.*took=.*' %s | sed 's/changes=.*took/took/' | sed -n '1p;2p;30p;60p;100p;$p'; tail -3 %[1]s", h.path("agent.log")))
+}
