@@ -39,9 +39,10 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 			status.Status, status.Reason = model.Down, "it has the VIP too: the two do not hear each other's VRRP"
 		}
 		report.Amphorae[a.ID], workers[a.slot()] = status, live
-		if status.Status == model.Active {
+		switch status.Status {
+		case model.Active:
 			serving, report.Listeners, report.Pools = true, live[0].Listeners, live[0].Pools
-		} else if status.Status == model.Down {
+		case model.Down:
 			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
 		}
 	}

@@ -75,6 +75,26 @@ func TestConfinedEndsWithItsChildrenAndIsFoundWithoutAStamp(t *testing.T) {
 	awaitResidents(t, 0)
 }
 
+func TestConfinedWithAFrozenChildIsReplaced(t *testing.T) {
+	if !lab.Isolate(t, "ip") {
+		return
+	}
+	want := base(confined(idle))
+	conformance.Apply(t, kinds(), want...)
+	lab.Eventually(t, "the child to be frozen", func() error {
+		for _, pid := range lab.Processes("pc", "sleep") {
+			_ = syscall.Kill(pid, syscall.SIGSTOP)
+		}
+		if state := lab.Sh(t, "ps -o state= -C sleep || true"); state != "T\n" {
+			return fmt.Errorf("its state is %q", state)
+		}
+		return nil
+	})
+	if text := conformance.Apply(t, kinds(), want...).Text(engine.Style{}); !strings.Contains(text, "frozen") {
+		t.Fatalf("the plan is:\n%s", text)
+	}
+}
+
 func TestDialFollowsNoLinkOutOfTheView(t *testing.T) {
 	if !lab.Isolate(t) {
 		return

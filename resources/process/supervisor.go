@@ -133,13 +133,19 @@ func (sv *Supervisor) Apply(ctx context.Context, s engine.Scope, have *Process, 
 	if have.predecessor != nil {
 		return sv.takeOver(ctx, s, want)
 	}
+	// A reload that is cut short leaves either set of files loaded, so going
+	// back to the old ones must be a reload too.
+	st := have.stamp
+	st.Loaded = ""
+	if err := st.write(s, want.Name); err != nil {
+		return err
+	}
 	if err := refresh(s, want); err != nil {
 		return err
 	}
 	if err := sv.daemons[want.Daemon].Reload(ctx, s); err != nil {
 		return err
 	}
-	st := have.stamp
 	st.Loaded = digest(st.Salt, want.ReloadOn)
 	return st.write(s, want.Name)
 }
