@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/engine"
@@ -36,10 +38,18 @@ func (a *Agent) balancerStatus(ctx context.Context, scope string) model.LoadBala
 
 // pendingBalancer says why one does not work yet, unless the run has already given up on it.
 func pendingBalancer(status model.LoadBalancerStatus, troubled bool) []string {
-	if troubled || status.Works() {
+	if troubled {
 		return nil
+	} else if !status.Works() {
+		return []string{fmt.Sprintf("the load balancer is %s: %s", status.OperatingStatus, status.Reason)}
 	}
-	return []string{fmt.Sprintf("the load balancer is %s: %s", status.OperatingStatus, status.Reason)}
+	var pending []string
+	for _, id := range slices.Sorted(maps.Keys(status.Pools)) {
+		if status.Pools[id].Unproven() {
+			pending = append(pending, "no member of pool "+id+" has passed a check yet")
+		}
+	}
+	return pending
 }
 
 // partsOfBalancer names to add what a file which was cut short would lack. Members

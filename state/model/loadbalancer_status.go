@@ -71,6 +71,18 @@ type PoolStatus struct {
 	Members         map[string]MemberStatus `json:"members"`
 }
 
+// Unproven reports whether the pool counts as up only because a first check is
+// still to come. Such a member is OFFLINE with a reason, which a disabled one lacks.
+func (p PoolStatus) Unproven() (unproven bool) {
+	for _, member := range p.Members {
+		if member.OperatingStatus == OperatingOnline {
+			return false
+		}
+		unproven = unproven || member.OperatingStatus == OperatingOffline && member.Reason != ""
+	}
+	return unproven
+}
+
 // MemberStatus is how a member is doing now.
 type MemberStatus struct {
 	Name            string          `json:"name,omitempty"`
