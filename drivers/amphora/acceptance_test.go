@@ -49,6 +49,8 @@ func TestAcceptancePersistenceOutlastsAReload(t *testing.T) {
 	}
 }
 
+func TestAcceptanceScripts(t *testing.T) { lab.Scripts(t, "testdata/acceptance") }
+
 func TestAcceptanceAPairChangesWithoutATakeover(t *testing.T) {
 	if !lab.Isolate(t, "haproxy", "keepalived") {
 		return
