@@ -70,14 +70,14 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 	host.Wire(ctx, d, network.Wiring{Scope: scope, Netns: netns, Ports: []model.Port{port}, Unannounced: true})
 	l := listener{Site: site}
 	d.Add(l, engine.After(process.Key("", processName)).IfManaged())
-	dr.addChecksumRule(ctx, d, l)
+	dr.addChecksumRule(ctx, d, netns, append([]engine.Dep{engine.After(l.Key())}, network.AfterAddresses(netns, port)...))
 	return d, nil
 }
 
 // addChecksumRule mends what a userspace switch would pass on unfinished, should
 // the link's offload be turned on again. So no answer has to wait for it.
-func (dr Driver) addChecksumRule(ctx context.Context, d *engine.Desired, l listener) {
-	rule := iptables.Table{Netns: l.Netns, Name: "mangle", Chains: []iptables.Chain{
+func (dr Driver) addChecksumRule(ctx context.Context, d *engine.Desired, netns string, serving []engine.Dep) {
+	rule := iptables.Table{Netns: netns, Name: "mangle", Chains: []iptables.Chain{
 		{Name: "POSTROUTING", From: []string{"POSTROUTING"}, Rules: []string{ChecksumRule}},
 	}}
 	var bridge ovsport.BridgeInfo
@@ -88,7 +88,7 @@ func (dr Driver) addChecksumRule(ctx context.Context, d *engine.Desired, l liste
 	if err != nil || !bridge.Exists {
 		d.Hold(rule.Key(), nil) // The link says why.
 	} else if bridge.Userspace {
-		d.Add(rule, engine.After(l.Key()))
+		d.Add(rule, serving...)
 	}
 }
 

@@ -169,6 +169,8 @@ func (h *host) knows(guests ...guest) {
 func (h *host) load(guests ...guest) (end func()) {
 	stop, results := make(chan struct{}), make(chan error)
 	for _, g := range guests {
+		// A switch that stalls must only delay it, and a neighbour that is given up would fail it.
+		h.sh("for a in 10.0.0.2 fe80::a9fe:a9fe; do ip -n %s neigh replace $a dev eth0 lladdr fa:16:3e:00:00:02 nud permanent; done", g.name)
 		go func() {
 			for last := false; ; {
 				a, err := g.send(patience, get(idPath))

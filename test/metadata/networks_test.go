@@ -130,6 +130,19 @@ func TestNetworks(t *testing.T) {
 		h.knows(second)
 		h.delete(second)
 	})
+	h.step("a port moves to another network", func() {
+		other := h.network()
+		resident := h.boot(other, "10.0.0.6")
+		h.knows(resident)
+		row := h.sh("ovn-nbctl get Logical_Switch_Port %s _uuid", g.name)
+		for _, move := range [][2]network{{n, other}, {other, n}} {
+			h.sh("ovn-nbctl remove Logical_Switch neutron-%s ports %s -- add Logical_Switch neutron-%s ports %[2]s", move[0].id, row, move[1].id)
+			h.shows("ovn-sbctl get Port_Binding "+g.name+" datapath", h.sh("ovn-sbctl get Port_Binding %s datapath", move[1].port))
+			g.instance += "-moved"
+			h.note(g.name, "device_id", g.instance)
+			h.knows(g, resident)
+		}
+	})
 	h.step("the last guest leaves", func() {
 		h.delete(g)
 		h.removed(n)
@@ -165,8 +178,8 @@ func TestOutages(t *testing.T) {
 	h.step("OVN is away", func() {
 		h.ovn.StopSouthbound()
 		h.shows(h.program+" status", "the last good state is kept")
-		h.sh("ip -n %s link set lo down", n.netns)
-		h.shows("ip -n "+n.netns+" link show lo", "LOOPBACK,UP")
+		h.sh("ip -n %s address add 192.0.2.77/32 dev %s", n.netns, n.inner)
+		h.shows("ip -n "+n.netns+" address", "!192.0.2.77")
 		h.stop(syscall.SIGTERM)
 		if out, err := h.try(h.inCloud("reconcile")...); err == nil || !strings.Contains(out, "are not known") {
 			h.Errorf("reconcile says: %v\n%s", err, out)

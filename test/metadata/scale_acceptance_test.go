@@ -3,7 +3,6 @@
 package metadata_test
 
 import (
-	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -46,5 +45,4 @@ func TestAcceptanceManyNetworks(t *testing.T) {
 		h.inSync()
 	})
 	endLoad()
-	fmt.Println(h.sh("grep -o 'scope=metadata.*took=.*' %s | sed 's/changes=.*took/took/' | sed -n '1p;2p;30p;60p;100p;$p'; tail -3 %[1]s", h.path("agent.log")))
 }
