@@ -17,6 +17,7 @@ type Host struct {
 	Switches *ovsport.Switches
 	OVS      string
 	OVSTLS   model.TLS
+	Cluster  model.Cluster
 	// Bridges, Namespaces and VPNs are the declared ones. The first two count
 	// as there, since a scope that uses one comes after the scope that makes it.
 	Bridges    map[string]bool
@@ -30,7 +31,7 @@ type Host struct {
 
 // Index fills in the host's view of an intent.
 func (h Host) Index(intent model.Intent) Host {
-	h.OVS, h.OVSTLS = intent.OVS, intent.OVSTLS
+	h.OVS, h.OVSTLS, h.Cluster = intent.OVS, intent.OVSTLS, intent.Cluster
 	h.Bridges, h.Namespaces, h.VPNs, h.Leased = map[string]bool{}, map[string]model.Namespace{}, map[string]bool{}, map[string]bool{}
 	for _, bridge := range intent.Bridges {
 		h.Bridges[bridge.Name] = true

@@ -15,6 +15,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/drivers/metadataport"
 	"github.com/plumbline/plumbline/drivers/network"
+	"github.com/plumbline/plumbline/drivers/ovnbalancer"
 	"github.com/plumbline/plumbline/drivers/strongswan"
 	"github.com/plumbline/plumbline/drivers/transit"
 	"github.com/plumbline/plumbline/engine"
@@ -51,6 +52,7 @@ type Agent struct {
 	supervisor *process.Supervisor
 	ike        *ike.Driver
 	balancers  *balancer.Driver
+	onOVN      *ovnbalancer.Provider
 }
 
 // New returns an agent for some services, or with none named for all. It leaves
@@ -63,7 +65,8 @@ func New(instance string, services ...model.Service) *Agent {
 	maps.Copy(daemons, metadata.Daemons())
 	a.supervisor = process.NewSupervisor(daemons)
 	a.services = slices.DeleteFunc(model.Services(), func(s model.Service) bool { return len(services) > 0 && !slices.Contains(services, s) })
-	a.balancers = balancer.New(amphora.Provider{})
+	a.onOVN = ovnbalancer.New()
+	a.balancers = balancer.New(amphora.Provider{}, a.onOVN)
 	a.engine = engine.New(instance, a.kinds()...)
 	a.engine.Ignores = a.ignores
 	return a
@@ -77,12 +80,13 @@ func (a *Agent) ignores(scope string) bool {
 func (a *Agent) Close() {
 	a.switches.Close()
 	a.northbound.Close()
+	a.onOVN.Close()
 }
 
 // kinds is in the order of building, and so the reverse of tearing down: the
 // firewall outlasts every link, and the namespace everything.
 func (a *Agent) kinds() []engine.Kind {
-	return append(slices.Concat(ovnrow.Kinds(), metadataport.Kinds()),
+	return append(slices.Concat([]engine.Kind{a.onOVN.Kind()}, ovnrow.Kinds(), metadataport.Kinds()),
 		namespace.Kind(), namespace.LeaseKind(), file.DirectoryKind(),
 		iptables.Kind(), nftables.Kind(), sysctl.Kind(),
 		link.Kind(), link.PortKind(), a.switches.Kind(), address.Kind(),
@@ -121,7 +125,7 @@ func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
 		})
 	}
 	specs = append(specs, a.balancerSpecs(host, intent)...)
-	specs = slices.Concat(specs, a.metadataSpecs(intent.MetadataHost), a.networkSpecs(intent.Networks))
+	specs = slices.Concat(specs, a.partingSpecs(intent, whole), a.metadataSpecs(intent.MetadataHost), a.networkSpecs(intent.Networks))
 	for scope, why := range intent.Unknown {
 		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
 	}

@@ -108,6 +108,9 @@ func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
 			orphans = append(orphans, model.NetworkScope(id))
 		}
 	}
+	for _, spec := range a.partingSpecs(intent, len(intent.Duty.Cleared) > 0) {
+		orphans = append(orphans, spec.Name)
+	}
 	return orphans
 }
 

@@ -125,7 +125,7 @@ func (d *daemon) declare() {
 		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger, intent.Duty.Disputed}
 	}
 	for scope, lb := range d.lbs {
-		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster}
+		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster, dissenter(intent.Duty, lb)}
 	}
 	maps.Copy(intents, metadataIntents(intent.MetadataHost))
 	for id, policy := range intent.Networks {
@@ -204,5 +204,6 @@ func (d *daemon) report(r engine.Report) {
 	}
 	if r.Orphan {
 		d.ike.Forget(r.Scope)
+		d.onOVN.Forget(r.Scope)
 	}
 }

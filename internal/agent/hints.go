@@ -51,6 +51,7 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 	if d.Networks != nil {
 		d.Networks.OnChange(h.Wake)
 	}
+	d.onOVN.Watch(h.Wake)
 	d.northbound.Watch(ovnrow.Hints{
 		Scope:  h.Wake,
 		Router: func(name string) { h.Wake(model.RouterScope(name)) },

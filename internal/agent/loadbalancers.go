@@ -2,12 +2,16 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/plumbline/plumbline/drivers/network"
+	"github.com/plumbline/plumbline/drivers/ovnbalancer"
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -25,8 +29,55 @@ func (a *Agent) balancerSpecs(host network.Host, intent model.Intent) (specs []e
 	for _, lb := range intent.LoadBalancers {
 		specs = append(specs, engine.Spec{
 			Name: scopeOfBalancer(lb), After: []string{model.HostScope},
-			Compile: func(ctx context.Context) (*engine.Desired, error) { return a.balancers.Compile(ctx, host, lb) },
+			Compile: func(ctx context.Context) (*engine.Desired, error) {
+				if other := dissenter(intent.Duty, lb); other != "" {
+					return nil, engine.Waiting.Errorf("the file of %s has it differently, so its rows stay as they are until all live hosts agree", other)
+				}
+				return a.balancers.Compile(ctx, host, lb)
+			},
 		})
+	}
+	return specs
+}
+
+// dissenter names a host that would undo this one's writes to a load balancer's rows.
+func dissenter(duty model.Duty, lb model.LoadBalancer) string {
+	if lb.Provider != model.ProviderOVN || len(duty.Others) == 0 {
+		return ""
+	}
+	return duty.Others.Dissenter(lb.ID, lb.Digest())
+}
+
+// partingSpecs covers the rows in OVN that the intent no longer names, where
+// other hosts keep them from being plain orphans.
+func (a *Agent) partingSpecs(intent model.Intent, whole bool) (specs []engine.Spec) {
+	if !whole || intent.Cluster.Northbound == "" || a.ignores(model.LoadBalancerScope("")) {
+		return nil
+	}
+	add := func(id string, compile func() (*engine.Desired, error)) {
+		specs = append(specs, engine.Spec{Name: model.LoadBalancerScope(id), Compile: func(context.Context) (*engine.Desired, error) { return compile() }})
+	}
+	duty, declared := intent.Duty, balancersByScope(intent)
+	for _, id := range duty.Cleared {
+		add(id, func() (*engine.Desired, error) { return a.onOVN.Clear(intent.Cluster) })
+	}
+	anchored, _ := ovnrow.Anchored(a.instance) // The survey reports that failure.
+	for _, scope := range anchored {
+		id := strings.TrimPrefix(scope, model.LoadBalancerScope(""))
+		switch _, wanted := declared[scope]; {
+		case wanted:
+		case duty.Others == nil:
+			add(id, func() (*engine.Desired, error) {
+				return nil, errors.New("its rows stay until it is known whether other hosts declare it")
+			})
+		case duty.Others.Dissenter(id, "") == "":
+		case duty.Leaving:
+			add(id, func() (*engine.Desired, error) { return ovnbalancer.Leave(), nil })
+		default:
+			add(id, func() (*engine.Desired, error) {
+				return nil, engine.Waiting.Errorf("its rows stay while %s has it in its file", duty.Others.Dissenter(id, ""))
+			})
+		}
 	}
 	return specs
 }

@@ -29,8 +29,10 @@ func (a *Agent) notePath(scope string) string {
 // leaveNote writes only what differs, so that an idle pass writes nothing.
 func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN, balancers map[string]model.LoadBalancer) error {
 	path := a.notePath(r.Scope)
+	_, declared := balancers[r.Scope]
+	parted := !declared && strings.HasPrefix(r.Scope, model.LoadBalancerScope(""))
 	// Status has nothing to say of rows and ports elsewhere but their problems.
-	if len(r.Problems) == 0 && (r.Orphan || model.Hostless(r.Scope)) {
+	if len(r.Problems) == 0 && (r.Orphan || parted || model.Hostless(r.Scope)) {
 		return rundir.Remove(path)
 	}
 	n := note{LoadBalancer: balancer.Outline(balancers[r.Scope]), Problems: r.Problems}

@@ -28,6 +28,8 @@ type Member struct {
 	// Routers and Prefixes are digests of those in its file.
 	Routers  string `json:"routers,omitempty"`
 	Prefixes string `json:"prefixes,omitempty"`
+	// Balancers has a digest of each load balancer of the OVN provider in its file.
+	Balancers map[string]string `json:"loadbalancers,omitempty"`
 }
 
 // The keys of a member, after the instance's prefix. A condition cannot ask for

@@ -34,8 +34,10 @@ func Scope(instance, scope string, elem ...string) string {
 }
 
 // Scopes lists the scopes that have a directory.
-func Scopes(instance string) ([]string, error) {
-	scopes, err := List(Instance(instance, "scopes"))
+func Scopes(instance string) ([]string, error) { return scopesIn(Instance(instance, "scopes")) }
+
+func scopesIn(dir string) ([]string, error) {
+	scopes, err := List(dir)
 	for i, name := range scopes {
 		scopes[i] = strings.ReplaceAll(name, ":", "/")
 	}
@@ -125,11 +127,13 @@ func ReadJSON(path string, value any) error {
 func Lost(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrGarbled) }
 
 // Remove deletes a file or a tree, and the directories that this empties.
-func Remove(path string) error {
+func Remove(path string) error { return removeUnder(Root, path) }
+
+func removeUnder(root, path string) error {
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
-	for dir := filepath.Dir(path); strings.HasPrefix(dir, Root); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); strings.HasPrefix(dir, root); dir = filepath.Dir(dir) {
 		if err := unix.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			break
 		}

@@ -14,13 +14,19 @@ const accessKind = "ovn-access"
 // Access lets a scope see and write its rows. It is a resource, though never a
 // step, so that it lasts exactly as long as the intent that grants it: a scope
 // that has moved to another host wants nothing here, and so finds nothing to delete.
+// The zero value is no access, even with an [Anchor].
 type Access struct {
-	db    *ovsdb.Client
-	fence []ovsdb.Op
+	db     *ovsdb.Client
+	fence  []ovsdb.Op
+	shared bool
 }
 
 // Grant returns access to a database, with conditions that every write must meet.
-func Grant(db *ovsdb.Client, fence ...ovsdb.Op) Access { return Access{db, fence} }
+func Grant(db *ovsdb.Client, fence ...ovsdb.Op) Access { return Access{db: db, fence: fence} }
+
+// Share returns access to rows that several hosts write alike. A write that
+// another host has forestalled is then no failure: the pass plans again.
+func Share(db *ovsdb.Client) Access { return Access{db: db, shared: true} }
 
 // Key implements [engine.Resource].
 func (Access) Key() engine.Key { return engine.Key{Kind: accessKind, Name: databaseName} }
@@ -40,7 +46,9 @@ func (a Access) Vacant(ctx context.Context, s engine.Scope) (bool, error) {
 
 func accessOf(s engine.Scope) (Access, bool) {
 	if granted := engine.Observed[Access](s, accessKind); len(granted) > 0 {
-		return granted[0], true
+		return granted[0], granted[0].db != nil
+	} else if anchors := engine.Observed[Anchor](s, anchorKind); len(anchors) > 0 {
+		return Share(anchors[0].db), true
 	}
 	return Access{}, false
 }
@@ -53,7 +61,9 @@ func write(ctx context.Context, s engine.Scope, ops ...ovsdb.Op) error {
 		return errNoAccess
 	}
 	err := access.db.Transact(ctx, slices.Concat(access.fence, ops)...)
-	if errors.Is(err, ovsdb.ErrUnmet) {
+	if unmet := errors.Is(err, ovsdb.ErrUnmet); unmet && access.shared {
+		return nil
+	} else if unmet {
 		return engine.Waiting.Errorf("another writer has come between, or the scope has moved to another host: %w", err)
 	}
 	return err

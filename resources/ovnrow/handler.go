@@ -3,6 +3,7 @@ package ovnrow
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
@@ -130,8 +131,12 @@ func (h handler[C]) Diff(have, want Row[C]) []engine.Change {
 	had := columnsOf(have.Columns)
 	for i, c := range columnsOf(want.Columns) {
 		if c.name != "name" { // The key says it.
-			changes.Compare(c.name, had[i].shown(), c.shown(), engine.InPlace)
+			changes.Compare(c.name, shown(had[i].value), shown(c.value), engine.InPlace)
 		}
+	}
+	ids := unmarked(idsOf(want.Columns))
+	for _, key := range slices.Sorted(maps.Keys(ids)) {
+		changes.Compare(idsColumn+":"+key, idsOf(have.Columns)[key], ids[key], engine.InPlace)
 	}
 	return changes
 }
@@ -140,12 +145,19 @@ func (h handler[C]) Apply(ctx context.Context, s engine.Scope, have *Row[C], wan
 	if have == nil {
 		return h.insert(ctx, s, want)
 	}
-	this := ovsdb.UUID(have.uuid)
-	ops := []ovsdb.Op{ovsdb.Require[C](this, markOf(s))}
-	for _, c := range columnsOf(want.Columns) {
+	return write(ctx, s, slices.Insert(update(have.uuid, want.Columns), 0, ovsdb.Require[C](ovsdb.UUID(have.uuid), markOf(s)))...)
+}
+
+// update sets the managed columns and keys of a row.
+func update[C Columns](uuid string, want C) (ops []ovsdb.Op) {
+	this := ovsdb.UUID(uuid)
+	for _, c := range columnsOf(want) {
 		ops = append(ops, ovsdb.Set[C](c.name, c.value, this))
 	}
-	return write(ctx, s, ops...)
+	if ids := idsOf(want); len(ids) > 0 {
+		ops = append(ops, ovsdb.Remove[C](idsColumn, slices.Collect(maps.Keys(ids)), this), ovsdb.Add[C](idsColumn, ids, this))
+	}
+	return ops
 }
 
 func (h handler[C]) insert(ctx context.Context, s engine.Scope, want Row[C]) error {
@@ -155,7 +167,7 @@ func (h handler[C]) insert(ctx context.Context, s engine.Scope, want Row[C]) err
 	if h.layout().local {
 		unique = ovsdb.Forbid[C](twin, markOf(s))
 	}
-	ops := []ovsdb.Op{unique, ovsdb.Insert(label, withIDs(want.Columns, mark.Of(s).ExternalIDs()))}
+	ops := []ovsdb.Op{unique, ovsdb.Insert(label, withIDs(want.Columns, merged(idsOf(want.Columns), mark.Of(s).ExternalIDs())))}
 
 	access, granted := accessOf(s)
 	if parent := h.layout().parent; parent != nil && granted {

@@ -17,7 +17,8 @@ func Kinds() []engine.Kind {
 	for _, t := range tables() {
 		kinds = append(kinds, t.kind())
 	}
-	return append(kinds, engine.Register[Exemption](exemptionKind, exemptionHandler{}))
+	return append(kinds, engine.Register[Exemption](exemptionKind, exemptionHandler{}),
+		engine.Register[SharedPort](sharedPortKind, sharedPortHandler{}), engine.Register[LoadBalancer](balancerKind, balancerHandler{}))
 }
 
 // Hints say where to look again. They must not block.

@@ -8,6 +8,7 @@
 package ovnrow
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -17,7 +18,7 @@ import (
 )
 
 // Columns is the managed part of a table. Beside those columns it has the fields
-// UUID and ExternalIDs, which are the handler's.
+// UUID, which is the handler's, and ExternalIDs, of which only the wanted keys are managed.
 type Columns interface {
 	ovsdb.Row
 	layout() layout
@@ -85,6 +86,22 @@ func withIDs[C Columns](row C, ids map[string]string) C {
 	return row
 }
 
+// merged returns the keys of both, with the second's value where they share one.
+func merged(first, second map[string]string) map[string]string {
+	both := map[string]string{}
+	maps.Copy(both, first)
+	maps.Copy(both, second)
+	return both
+}
+
+func unmarked(externalIDs map[string]string) map[string]string {
+	rest := maps.Clone(externalIDs)
+	for key := range (mark.Owner{}).ExternalIDs() {
+		delete(rest, key)
+	}
+	return rest
+}
+
 // column is the value of one managed column.
 type column struct {
 	name  string
@@ -101,8 +118,8 @@ func columnsOf(row ovsdb.Row) (columns []column) {
 }
 
 // shown is the same for values that the database does not tell apart.
-func (c column) shown() any {
-	switch value := c.value.(type) {
+func shown(of any) any {
+	switch value := of.(type) {
 	case []string:
 		return slices.Sorted(slices.Values(value))
 	case map[string]string:
@@ -113,8 +130,8 @@ func (c column) shown() any {
 		slices.Sort(pairs)
 		return pairs
 	}
-	if optional := reflect.ValueOf(c.value); optional.Kind() == reflect.Pointer && !optional.IsNil() {
+	if optional := reflect.ValueOf(of); optional.Kind() == reflect.Pointer && !optional.IsNil() {
 		return optional.Elem().Interface()
 	}
-	return c.value
+	return of
 }

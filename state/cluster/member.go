@@ -47,7 +47,7 @@ func (m *member) entry(w *wish, reports map[string]report) ovn.Member {
 		Patience: m.DeadAfter.Seconds(), Gateways: map[string]string{},
 	}
 	if w != nil {
-		e.Routers, e.Prefixes = w.digest, w.prefixes
+		e.Routers, e.Prefixes, e.Balancers = w.digest, w.prefixes, w.balancers
 	}
 	for router, chassis := range m.ledger.Routers {
 		switch {
@@ -128,6 +128,8 @@ func (m *member) standing(retired []string) standing {
 	st := standing{duty: model.Duty{Chassis: m.chassis, Ledger: m.ledger.ID(), Retired: retired}, routers: m.ledger.Routers}
 	if m.hosts == nil {
 		st.prefixes = []string{""}
+	} else {
+		st.duty.Others = m.others(func(h *host) bool { return h.hasSay() && h.silence < h.patience })
 	}
 	for chassis, h := range m.hosts {
 		if chassis != m.chassis && h.hasSay() {
@@ -137,6 +139,17 @@ func (m *member) standing(retired []string) standing {
 	slices.Sort(st.prefixes)
 	st.prefixes = slices.Compact(st.prefixes)
 	return st
+}
+
+// others returns what those of the other hosts declare that count.
+func (m *member) others(count func(*host) bool) model.Declarations {
+	declared := model.Declarations{}
+	for chassis, h := range m.hosts {
+		if chassis != m.chassis && len(h.Balancers) > 0 && count(h) {
+			declared[chassis] = h.Balancers
+		}
+	}
+	return declared
 }
 
 // misplaced reports whether a router is on this host although the wish does not allow that.

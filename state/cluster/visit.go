@@ -55,6 +55,7 @@ func (v *Visit) Share(ctx context.Context, intent model.Intent) (model.Intent, e
 	if v.parting = now.none() || v.Purpose != Converge; now.none() {
 		now = noted(v.Instance).Settings
 	}
+	balancers := intent.Declared()
 	if v.Purpose != Converge {
 		intent = model.Intent{}
 	}
@@ -76,6 +77,12 @@ func (v *Visit) Share(ctx context.Context, intent model.Intent) (model.Intent, e
 		if st, err = v.retireAll(ctx); err != nil {
 			return intent, err
 		}
+		for _, m := range v.member.members {
+			maps.Copy(balancers, m.Balancers)
+		}
+		st.duty.Others, st.duty.Cleared = model.Declarations{}, slices.Sorted(maps.Keys(balancers))
+	case Leave:
+		st.duty = model.Duty{Leaving: true, Others: v.remaining(ctx)}
 	case Converge:
 		st, v.failure = v.schedule(ctx)
 	}
@@ -127,6 +134,17 @@ func (v *Visit) schedule(ctx context.Context) (st standing, err error) {
 	m.hosts = s.hosts
 	v.findUnplaced(s)
 	return m.standing(retired), nil
+}
+
+// remaining returns what the other hosts declare, with a daemon or without, or nil if they cannot be asked.
+func (v *Visit) remaining(ctx context.Context) model.Declarations {
+	m := v.member
+	members, err := m.db.Members(ctx)
+	if err != nil || m.identify(ctx) != nil {
+		return nil
+	}
+	m.hosts = rosterOf(ovn.Ledger{}, members, m.DeadAfter)
+	return m.others(func(*host) bool { return true })
 }
 
 func (v *Visit) note() error {

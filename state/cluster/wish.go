@@ -18,12 +18,14 @@ type wish struct {
 	digest string
 	// prefixes is a digest of the routes that the host would have in OVN.
 	prefixes string
+	// balancers is the host's entry in [model.Declarations].
+	balancers map[string]string
 	// partial means that it lacks the routers of invalid VPNs, so that no absence is meant.
 	partial bool
 }
 
 func wishOf(intent model.Intent) *wish {
-	w := &wish{routers: map[string]model.Eligibility{}, byVPN: map[string]string{}}
+	w := &wish{routers: map[string]model.Eligibility{}, byVPN: map[string]string{}, balancers: intent.Declared()}
 	for router, vpns := range intent.ByRouter() {
 		w.routers[router] = vpns[0].Hosts
 		for _, vpn := range vpns {

@@ -35,6 +35,12 @@ type Duty struct {
 	Disputed bool
 	// Retired names the routers that no host wants, and whose rows are to go.
 	Retired []string
+	// Others is of the other hosts that have a say, and nil while they are not known.
+	Others Declarations
+	// Leaving means that the host is going, and leaves to the Others what they declare.
+	Leaving bool
+	// Cleared names the load balancers whose rows are to go, whoever made them.
+	Cleared []string
 }
 
 // Eligibility limits the hosts of a gateway. An empty list is no limit.

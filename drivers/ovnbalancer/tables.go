@@ -1,0 +1,115 @@
+package ovnbalancer
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/plumbline/plumbline/internal/ovsdb"
+	"github.com/plumbline/plumbline/resources/ovnrow"
+)
+
+func northTables() []ovsdb.Row {
+	return []ovsdb.Row{switchRow{}, portRow{}, routerRow{}, routerPortRow{}, ovnrow.LoadBalancerRow{}, ovnrow.HealthCheck{}}
+}
+
+func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
+
+func holding(port string) ovsdb.Condition { return ovsdb.Includes("ports", []string{port}) }
+
+type switchRow struct {
+	UUID          string   `ovsdb:"_uuid"`
+	Name          string   `ovsdb:"name"`
+	Ports         []string `ovsdb:"ports"`
+	LoadBalancers []string `ovsdb:"load_balancer"`
+}
+
+func (switchRow) Table() string { return "Logical_Switch" }
+
+type routerRow switchRow
+
+func (routerRow) Table() string { return "Logical_Router" }
+
+// The types of a switch's port that shape the network.
+const (
+	toRouter   = "router"
+	toPhysical = "localnet"
+)
+
+const routerPortOption = "router-port"
+
+type portRow struct {
+	UUID        string            `ovsdb:"_uuid"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+	Name        string            `ovsdb:"name"`
+	Type        string            `ovsdb:"type"`
+	Addresses   []string          `ovsdb:"addresses"`
+	Dynamic     *string           `ovsdb:"dynamic_addresses"`
+	Options     map[string]string `ovsdb:"options"`
+}
+
+func (portRow) Table() string { return "Logical_Switch_Port" }
+
+// addresses includes those that a port only reserves, as a VIP's does.
+func (p portRow) addresses() (all []netip.Addr) {
+	text := strings.Join(p.Addresses, " ") + " " + p.ExternalIDs[cidrsKey]
+	if p.Dynamic != nil {
+		text += " " + *p.Dynamic
+	}
+	for word := range strings.FieldsSeq(text) {
+		if prefix := ovnrow.ParsePrefix(word); prefix.IsValid() {
+			all = append(all, prefix.Addr())
+		}
+	}
+	return all
+}
+
+type routerPortRow struct {
+	UUID           string   `ovsdb:"_uuid"`
+	Name           string   `ovsdb:"name"`
+	Networks       []string `ovsdb:"networks"`
+	GatewayChassis []string `ovsdb:"gateway_chassis"`
+	ChassisGroup   *string  `ovsdb:"ha_chassis_group"`
+}
+
+func (routerPortRow) Table() string { return "Logical_Router_Port" }
+
+func (p routerPortRow) isGateway() bool { return len(p.GatewayChassis) > 0 || p.ChassisGroup != nil }
+
+// rivalRow is as much of any load balancer as could clash with ours.
+type rivalRow struct {
+	UUID     string            `ovsdb:"_uuid"`
+	Name     string            `ovsdb:"name"`
+	Protocol *string           `ovsdb:"protocol"`
+	VIPs     map[string]string `ovsdb:"vips"`
+}
+
+func (rivalRow) Table() string { return ovnrow.LoadBalancerRow{}.Table() }
+
+// The Southbound database.
+
+// translatedRow is what ovn-northd has made of a load balancer.
+type translatedRow struct {
+	UUID string            `ovsdb:"_uuid"`
+	VIPs map[string]string `ovsdb:"vips"`
+}
+
+func (translatedRow) Table() string { return "Load_Balancer" }
+
+type monitorRow struct {
+	UUID        string  `ovsdb:"_uuid"`
+	LogicalPort string  `ovsdb:"logical_port"`
+	IP          string  `ovsdb:"ip"`
+	Port        int     `ovsdb:"port"`
+	Protocol    *string `ovsdb:"protocol"`
+	Status      *string `ovsdb:"status"`
+}
+
+func (monitorRow) Table() string { return "Service_Monitor" }
+
+// protocolOf reads a column in which none means TCP.
+func protocolOf(column *string) string {
+	if column == nil {
+		return "tcp"
+	}
+	return *column
+}
