@@ -80,6 +80,9 @@ func (c *compiler) balancer(protocol model.Protocol) ovnrow.LoadBalancer {
 	}
 	if len(lb.Pools) > 0 { // They all agree.
 		b.Row.SelectionFields = []string{"ip_dst", "ip_src"}
+		if c.around.hashesIPv6 && slices.ContainsFunc(lb.VIP.Addresses(), func(vip netip.Prefix) bool { return vip.Addr().Is6() }) {
+			b.Row.SelectionFields = append(b.Row.SelectionFields, "ipv6_dst", "ipv6_src")
+		}
 		if lb.Pools[0].LBAlgorithm == model.SourceIPPort {
 			b.Row.SelectionFields = append(b.Row.SelectionFields, "tp_dst", "tp_src")
 		}

@@ -42,8 +42,9 @@ func (c *compiler) sourceOn(seg *segment, subnet netip.Prefix) netip.Addr {
 	}
 	source, name := netip.PrefixFrom(addr, subnet.Bits()), "ovn-lb-hm-"+seg.datapath().String()+"-"+addr.String()
 	c.sources[seg] = append(c.sources[seg], source)
+	mac := cmp.Or(c.around.monitorMAC, model.StableMAC(name, nil).String())
 	c.desired.Add(ovnrow.SharedPort{Switch: seg.datapath(), Columns: ovnrow.SwitchPort{
-		Name: name, Type: "localport", Addresses: []string{model.StableMAC(name, nil).String() + " " + addr.String()},
+		Name: name, Type: "localport", Addresses: []string{mac + " " + addr.String()},
 		ExternalIDs: map[string]string{portNameKey: name, cidrsKey: source.String(), deviceIDKey: name, deviceOwnerKey: "ovn-lb-hm:distributed"},
 	}}, c.anchored)
 	return addr

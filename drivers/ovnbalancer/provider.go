@@ -5,6 +5,8 @@
 //   - Only a router answers ARP for a VIP, so every router on its switch gets the row.
 //   - On a switch with a localnet port, the row would catch others' traffic.
 //   - OVN takes all that is sent to a check's source address, so that has a port of its own.
+//     The port has the MAC of OVN's checks: the first can come before the flow that answers
+//     ARP with that, and a member which learns another fails them for half a minute.
 //   - An IPv6 member is never checked unless its mapping has brackets on both sides.
 package ovnbalancer
 

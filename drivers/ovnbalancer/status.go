@@ -87,7 +87,7 @@ func (r standing) fault(services []service) string {
 			return "OVN's row lacks " + s.frontEnd
 		case len(r.Switches)+len(r.Routers) == 0:
 			return "OVN's row is attached to no switch and no router"
-		case len(r.Switches) > 0 && !slices.ContainsFunc(r.translated, passedOn): // Before 23.09 a router's is not copied.
+		case len(r.Switches) > 0 && !slices.ContainsFunc(r.translated, passedOn): // OVN 23.03 does not copy a router's.
 			return "ovn-northd has not passed " + s.frontEnd + " on"
 		}
 	}

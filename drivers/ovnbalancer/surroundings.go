@@ -45,6 +45,10 @@ type surroundings struct {
 	home     *segment
 	routers  []router
 	segments []*segment // the VIP's first, and the others by name
+	// hashesIPv6 is false of an OVN that can choose a member by IPv4 addresses only.
+	hashesIPv6 bool
+	// monitorMAC is where OVN takes the answers to its checks. It is empty until ovn-northd has run.
+	monitorMAC string
 }
 
 // reader remembers the switches that it has read, by UUID.
@@ -57,10 +61,15 @@ type reader struct {
 func readSurroundings(ctx context.Context, db *ovsdb.Client, lb model.LoadBalancer) (s surroundings, err error) {
 	r := reader{db: db, segments: map[string]*segment{}}
 	var homes []switchRow
-	if err := db.Transact(ctx, ovsdb.Select(&homes, named(lb.VIP.Switch)), ovsdb.Select(&r.localnets, ovsdb.Equal("type", toPhysical))); err != nil {
+	var globals []globalRow
+	if err := db.Transact(ctx, ovsdb.Select(&homes, named(lb.VIP.Switch)), ovsdb.Select(&r.localnets, ovsdb.Equal("type", toPhysical)),
+		ovsdb.Select(&globals), ovsdb.Allows[ovnrow.LoadBalancerRow](&s.hashesIPv6, "selection_fields", "ipv6_src")); err != nil {
 		return s, err
 	} else if err := ovnrow.Sole(len(homes), "logical switch", lb.VIP.Switch); err != nil {
 		return s, err
+	}
+	for _, global := range globals {
+		s.monitorMAC = global.Options["svc_monitor_mac"]
 	}
 	s.home = r.segment(homes[0])
 	if err := r.populate(ctx, s.home); err != nil {

@@ -75,6 +75,13 @@ func (routerPortRow) Table() string { return "Logical_Router_Port" }
 
 func (p routerPortRow) isGateway() bool { return len(p.GatewayChassis) > 0 || p.ChassisGroup != nil }
 
+type globalRow struct {
+	UUID    string            `ovsdb:"_uuid"`
+	Options map[string]string `ovsdb:"options"`
+}
+
+func (globalRow) Table() string { return "NB_Global" }
+
 // rivalRow is as much of any load balancer as could clash with ours.
 type rivalRow struct {
 	UUID     string            `ovsdb:"_uuid"`

@@ -50,7 +50,7 @@ func StartOVNDatabases(t testing.TB) *OVN {
 	t.Helper()
 	Need(t, "ovsdb-tool", "ovsdb-server", "ovn-nbctl", "ovn-sbctl")
 	Sh(t, `mkdir -p /run/ovn /var/lib/ovn
-		for db in nb sb; do ovsdb-tool create /var/lib/ovn/ovn${db}_db.db /usr/share/ovn/ovn-$db.ovsschema; done`)
+		for db in nb sb; do ovsdb-tool create /var/lib/ovn/ovn${db}_db.db "`+schemas+`/ovn/ovn-$db.ovsschema"; done`)
 	ovn := &OVN{t: t}
 	ovn.serve("nb", OVNNorthbound, "OVN_Northbound", "NB_Global")
 	ovn.StartSouthbound()

@@ -14,6 +14,8 @@ import (
 const (
 	ovsSocket   = "/run/openvswitch/db.sock"
 	ovsDatabase = "/var/lib/openvswitch/conf.db"
+	// schemas is, to a shell, the directory of those that go with the programs on PATH.
+	schemas = `$(dirname "$(realpath "$(command -v ovsdb-tool)")")/../share`
 )
 
 // OVS is the lab's Open vSwitch, where a host has it: at
@@ -29,7 +31,7 @@ type OVS struct {
 func StartOVS(t testing.TB) *OVS {
 	t.Helper()
 	Need(t, "ovsdb-tool", "ovsdb-server", "ovs-vswitchd", "ovs-vsctl")
-	Sh(t, "mkdir -p /run/openvswitch /var/lib/openvswitch; ovsdb-tool create "+ovsDatabase)
+	Sh(t, "mkdir -p /run/openvswitch /var/lib/openvswitch; ovsdb-tool create "+ovsDatabase+` "`+schemas+`/openvswitch/vswitch.ovsschema"`)
 	ovs := &OVS{t: t}
 	ovs.Start()
 	return ovs

@@ -2,8 +2,10 @@ package ovsdb
 
 import (
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/ovn-org/libovsdb/mapper"
 	"github.com/ovn-org/libovsdb/ovsdb"
 )
@@ -75,6 +77,15 @@ func Gather[R Row](into *[]R, where ...Condition) Op {
 		return err
 	}
 	return op
+}
+
+// Allows asks whether the server's schema has a value among those of a column,
+// which is how a version that has a feature is told from one that lacks it.
+func Allows[R Row](allowed *bool, column, value string) Op {
+	return newOp[R](ovsdb.OperationSelect, []Condition{UUID(uuid.Nil.String())}, func(e *encoder, o *ovsdb.Operation) {
+		schema := e.schema.Column(column)
+		o.Columns, *allowed = []string{uuidColumn}, schema != nil && schema.TypeObj != nil && slices.Contains(schema.TypeObj.Key.Enum, any(value))
+	})
 }
 
 // Insert adds a row, which the rest of the transaction knows by the label.

@@ -154,7 +154,7 @@ func (balancerHandler) Diff(have, want LoadBalancer) []engine.Change {
 	compareKeys("ip_port_mappings", have.Row.IPPortMappings, want.Row.IPPortMappings)
 	compare("switches", lists.Map(have.Switches, Datapath.String), lists.Map(want.Switches, Datapath.String))
 	compare("routers", lists.Map(have.Routers, Datapath.String), lists.Map(want.Routers, Datapath.String))
-	compareKeys(idsColumn, unmarked(have.Row.ExternalIDs), want.Row.ExternalIDs)
+	compareKeys(idsColumn, unmarked(have.Row.ExternalIDs), unmarked(want.Row.ExternalIDs))
 	return changes
 }
 
