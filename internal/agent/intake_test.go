@@ -3,6 +3,8 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +83,35 @@ func TestHowMuchOfAReadingIsActedOn(t *testing.T) {
 				t.Errorf("collect is %v and the hold %v", in.collect, in.hold)
 			}
 		})
+	}
+}
+
+func TestALoadBalancerLosesNothingToAFileThatMayBeCutShort(t *testing.T) {
+	whole := func() model.LoadBalancer {
+		return model.LoadBalancer{
+			ID: "web", Pools: []model.Pool{{ID: "p", Members: []model.Member{{ID: "a"}, {ID: "b"}}, HealthMonitor: &model.HealthMonitor{}}},
+			Listeners: []model.Listener{{ID: "l", AllowedCIDRs: make([]netip.Prefix, 1), L7Policies: []model.L7Policy{{Rules: make([]model.L7Rule, 2)}}}},
+		}
+	}
+	for name, c := range map[string]struct {
+		edit   func(*model.LoadBalancer)
+		atOnce bool
+	}{
+		"another member":   {func(lb *model.LoadBalancer) { lb.Pools[0].Members[1].ID = "c" }, true},
+		"a member less":    {func(lb *model.LoadBalancer) { lb.Pools[0].Members = lb.Pools[0].Members[:1] }, false},
+		"no monitor":       {func(lb *model.LoadBalancer) { lb.Pools[0].HealthMonitor = nil }, false},
+		"no allowed CIDRs": {func(lb *model.LoadBalancer) { lb.Listeners[0].AllowedCIDRs = nil }, false},
+		"a rule less":      {func(lb *model.LoadBalancer) { lb.Listeners[0].L7Policies[0].Rules = make([]model.L7Rule, 1) }, false},
+	} {
+		next := model.Intent{LoadBalancers: []model.LoadBalancer{whole()}}
+		c.edit(&next.LoadBalancers[0])
+		for _, fault := range []error{nil, errors.New("in another scope")} {
+			in := intake{acting: &model.Intent{LoadBalancers: []model.LoadBalancer{whole()}}, latest: model.Reading{Intent: next, Usable: true, Err: fault}}
+			in.consider([]string{"loadbalancer/web"}, time.Now())
+			if got := reflect.DeepEqual(in.acting.LoadBalancers, next.LoadBalancers); got != c.atOnce {
+				t.Errorf("%s, with the fault %v: applied at once is %v", name, fault, got)
+			}
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package file_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,9 +14,12 @@ func FuzzLoad(f *testing.F) {
 	for _, c := range misshapen() {
 		f.Add(c.text)
 	}
+	f.Add(regexp.MustCompile(`(?m)^.*(_container|client_authentication|protocol: TERMINATED).*\n`).ReplaceAllString(readText(f, "testdata/loadbalancers.yaml"), ""))
+	f.Add(pair("bridge: lan, base_addresses: [10.1.0.2, 10.1.0.3], mac: [a, b]", "member_ports: {p: {macvlan: eth0}}"))
+	f.Add(l7rule("type: PATH, compare_type: REGEX, value: a"))
 	f.Fuzz(func(t *testing.T, text string) {
 		// Generated text must not name files to read.
-		result, err := load(strings.ReplaceAll(text, "_file", "_fiel"))
+		result, err := load(strings.NewReplacer("_file", "_fiel", "container", "vessel").Replace(text))
 		if violations := result.Intent.Validate(); len(violations) > 0 {
 			t.Errorf("the intent breaks rules: %v", violations)
 		}

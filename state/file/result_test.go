@@ -54,6 +54,9 @@ func scopesOf(intent model.Intent) []string {
 	for _, vpn := range intent.VPNs {
 		scopes = append(scopes, model.VPNScope(vpn.Name))
 	}
+	for _, lb := range intent.LoadBalancers {
+		scopes = append(scopes, model.LoadBalancerScope(lb.ID))
+	}
 	return scopes
 }
 
