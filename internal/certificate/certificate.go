@@ -119,8 +119,8 @@ func (c contents) bundle() (Bundle, error) {
 		return Bundle{}, errors.New("the key is of a kind that is not supported")
 	}
 	at := slices.IndexFunc(c.certificates, func(certificate *x509.Certificate) bool {
-		public, comparable := certificate.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
-		return comparable && public.Equal(signer.Public())
+		public, known := certificate.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
+		return known && public.Equal(signer.Public())
 	})
 	if at < 0 {
 		return Bundle{}, errors.New("the key is not that of the certificate")

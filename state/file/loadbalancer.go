@@ -63,10 +63,8 @@ func readAddressOn(v *value, subnet netip.Prefix) netip.Prefix {
 }
 
 func readAmphorae(v *value, lb model.LoadBalancer) []model.Amphora {
-	roles := []model.Role{model.RoleStandalone}
-	if lb.Topology == model.ActiveStandby {
-		roles = []model.Role{model.RoleMaster, model.RoleBackup}
-	} else if lb.Topology == "" {
+	roles := lb.Topology.Roles()
+	if roles == nil {
 		return nil
 	}
 	vip := v.get("vip")

@@ -42,6 +42,11 @@ const (
 	ActiveStandby Topology = "ACTIVE_STANDBY"
 )
 
+// Roles lists those of its amphorae, in order.
+func (t Topology) Roles() []Role {
+	return map[Topology][]Role{Single: {RoleStandalone}, ActiveStandby: {RoleMaster, RoleBackup}}[t]
+}
+
 // VIP is where clients find a load balancer. Each address has the length of
 // its subnet, which only a provider without amphorae can do without.
 type VIP struct {

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// This file holds the checks of single values. Each reports whether its value is sound.
+// This file holds the checks of single values. The result of one is whether its value is sound.
 
 // maxText is Octavia's limit for a string.
 const maxText = 255
@@ -60,9 +60,10 @@ func checkText(f *field, text string, limit int) bool {
 		f.refuseIf(length > limit, "has %d characters; at most %d are allowed", length, limit)
 }
 
-func checkToken(f *field, text string) bool {
-	return checkText(f, text, maxText) &&
-		f.refuseIf(!tokenPattern.MatchString(text), "%q is not a name that HTTP allows: it takes no spaces, quotes or separators", text)
+func checkToken(f *field, text string) {
+	if checkText(f, text, maxText) && !tokenPattern.MatchString(text) {
+		f.refuse("%q is not a name that HTTP allows: it takes no spaces, quotes or separators", text)
+	}
 }
 
 // checkURLText allows a URL or a part of one.

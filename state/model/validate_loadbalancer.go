@@ -148,7 +148,7 @@ func (c balancerCheck) checkSwitchAttachment(f *field) {
 func (c balancerCheck) checkAmphorae(f *field) {
 	f.at("monitor_source_addresses").refuseIf(len(c.MonitorSources) > 0, "is not supported by the %s provider, whose checks come from its ports", c.Provider)
 	f.at("memory_limit").refuseIf(c.MemoryLimit != 0 && c.MemoryLimit < minMemoryLimit, "%d bytes are too few: the least is %d MiB", c.MemoryLimit, minMemoryLimit>>20)
-	roles := map[Topology][]Role{Single: {RoleStandalone}, ActiveStandby: {RoleMaster, RoleBackup}}[c.Topology]
+	roles := c.Topology.Roles()
 	if !f.at("vip").at("switch").refuseIf(c.VIP.Switch != "", "is not supported by the %s provider: name an existing logical port with ovn_port", c.Provider) ||
 		!f.at("topology").refuseIf(!slices.EqualFunc(c.Amphorae, roles, func(a Amphora, role Role) bool { return a.Role == role }), "%s needs amphorae with the roles %s", c.Topology, listed(roles)) {
 		return
