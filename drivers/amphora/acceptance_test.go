@@ -40,7 +40,6 @@ func TestAcceptancePersistenceOutlastsAReload(t *testing.T) {
 	s.declare(w)
 	s.mustAsk("10.1.0.11") // so that the next client's member is not the one that a new worker begins with
 	chosen := s.mustAsk("10.1.0.12")
-	time.Sleep(12 * time.Second) // For ten seconds a new HAProxy waits to be taught, and teaches nobody.
 	w.pool += "\n        " + steadyMonitor
 	s.declare(w)
 	awaitOneWorker(t) // The old one has then handed over its table.

@@ -59,6 +59,9 @@ func (p proxyDaemon) Reload(ctx context.Context, s engine.Scope) error {
 	defer cancel()
 	client := p.client(s)
 
+	if err := client.AwaitTables(ctx); err != nil {
+		return err
+	}
 	// An idle worker would end at once, and take its last counts along.
 	lifeline, err := client.Detain(ctx)
 	if err != nil {

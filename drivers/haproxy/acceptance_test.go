@@ -13,6 +13,9 @@ func TestAcceptanceHAProxy3(t *testing.T) {
 		"parser":  TestParserHasNoComplaint,
 		"refusal": TestRefusalNamesTheObjectAndNoSecret,
 		"client":  TestClientFollowsReloads,
+		"traffic": TestTraffic,
+		"health":  TestReloadKeepsHealthAndNothingElse,
+		"clients": TestReloadKeepsClientsWithTheirMembers,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if lab.Isolate(t) {

@@ -103,9 +103,9 @@ func TestRefusalNamesTheObjectAndNoSecret(t *testing.T) {
 		{"listener secure, L7 policy to-url, rule r1", "regex '(' is invalid", func(l *model.Listener, _ *model.Pool) { l.L7Policies[1].Rules[0].Value = "(" }},
 		{"listener secure, L7 policy to-url", "unsupported HTTP code", func(l *model.Listener, _ *model.Pool) { l.L7Policies[1].RedirectHTTPCode = 200 }},
 		{"listener secure", "cipher list to 'NO-SUCH'", func(l *model.Listener, _ *model.Pool) { l.TLS.Ciphers = "NO-SUCH" }},
-		{"listener secure", "Private Key", func(l *model.Listener, _ *model.Pool) { l.TLS.SNI[0].Key = broken }},
+		{"listener secure", "listener.secure.2.pem", func(l *model.Listener, _ *model.Pool) { l.TLS.SNI[0].Key = broken }},
 		{"pool pages, member a", "cipher list to 'NO-SUCH'", func(_ *model.Listener, p *model.Pool) { p.TLS.Ciphers = "NO-SUCH" }},
-		{"pool pages, member a", "Private Key", func(_ *model.Listener, p *model.Pool) { p.TLS.Certificate.Key = broken }},
+		{"pool pages, member a", "pool.pages.pem", func(_ *model.Listener, p *model.Pool) { p.TLS.Certificate.Key = broken }},
 	} {
 		config, err := haproxy.Render(c.change.of(sample()), alone("/run"))
 		must(t, err)

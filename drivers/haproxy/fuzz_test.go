@@ -3,7 +3,6 @@ package haproxy_test
 import (
 	"fmt"
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/haproxy"
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/texts"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -22,7 +22,7 @@ func FuzzRender(f *testing.F) {
 	sample := samples(f)
 	usual, err := haproxy.Render(sample(), alone("/run"))
 	must(f, err)
-	for field := range stringsOf(reflect.ValueOf(new(sample()))) {
+	for field := range texts.In(new(sample())) {
 		for _, text := range []string{"a\n  mode tcp", `a' if "b" \ # }`, `-f'$HOME#%[src]`, "${HOME}\\"} {
 			f.Add(uint(field), text)
 		}
@@ -51,34 +51,12 @@ var (
 	word    = regexp.MustCompile(`(?:'[^']*'|\\.|\S)+`)
 )
 
-// stringsOf lists every string in a value, so that a new attribute is covered unasked.
-func stringsOf(v reflect.Value) (found []reflect.Value) {
-	switch v.Kind() {
-	case reflect.String:
-		if v.CanSet() {
-			return []reflect.Value{v}
-		}
-	case reflect.Pointer:
-		return stringsOf(v.Elem())
-	case reflect.Slice:
-		for i := range v.Len() {
-			found = append(found, stringsOf(v.Index(i))...)
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			found = append(found, stringsOf(v.Field(i))...)
-		}
-	}
-	return found
-}
-
 // with sets one string, and with a pool's ID the references to it.
 func with(lb model.LoadBalancer, field uint, text string) model.LoadBalancer {
-	all := stringsOf(reflect.ValueOf(&lb))
-	chosen := all[field%uint(len(all))]
+	chosen := texts.Pick(&lb, field)
 	old := chosen.String()
 	_, isPool := lb.Pool(old)
-	for _, s := range all {
+	for _, s := range texts.In(&lb) {
 		if isPool && s.String() == old {
 			s.SetString(text)
 		}

@@ -83,22 +83,19 @@ func (r *renderer) allowedClients(l model.Listener) {
 	r.line("tcp-request connection reject")
 }
 
-// printable keeps a line end in a certificate's name from beginning another header.
-const printable = `regsub("[[:cntrl:]]",?,g)`
-
-// headerValues are log formats. +Q adds double quotes, where Octavia has them.
+// headerValues are log formats. HAProxy percent-encodes the control characters in a certificate's names.
 var headerValues = map[model.Header]syntax{
 	model.HeaderForwardedFor:       "%[src]",
 	model.HeaderForwardedPort:      "%[dst_port]",
 	model.HeaderForwardedProto:     "%[ssl_fc,iif(https,http)]",
 	model.HeaderSSLClientVerify:    "%[ssl_c_verify]",
 	model.HeaderSSLClientHasCert:   "%[ssl_c_used]",
-	model.HeaderSSLClientDN:        "'%{+Q}[ssl_c_s_dn," + printable + "]'",
-	model.HeaderSSLClientCN:        "'%{+Q}[ssl_c_s_dn(cn)," + printable + "]'",
-	model.HeaderSSLIssuer:          "'%{+Q}[ssl_c_i_dn," + printable + "]'",
-	model.HeaderSSLClientSHA1:      "%{+Q}[ssl_c_sha1,hex]",
-	model.HeaderSSLClientNotBefore: "%{+Q}[ssl_c_notbefore]",
-	model.HeaderSSLClientNotAfter:  "%{+Q}[ssl_c_notafter]",
+	model.HeaderSSLClientDN:        "%[ssl_c_s_dn]",
+	model.HeaderSSLClientCN:        "%[ssl_c_s_dn(cn)]",
+	model.HeaderSSLIssuer:          "%[ssl_c_i_dn]",
+	model.HeaderSSLClientSHA1:      "%[ssl_c_sha1,hex]",
+	model.HeaderSSLClientNotBefore: "%[ssl_c_notbefore]",
+	model.HeaderSSLClientNotAfter:  "%[ssl_c_notafter]",
 }
 
 // insertedHeaders come before the policies, so that no rule sees a client's copy.

@@ -13,6 +13,7 @@ var algorithms = map[model.LBAlgorithm]syntax{
 	model.RoundRobin:       "roundrobin",
 	model.LeastConnections: "leastconn",
 	model.SourceIP:         "source",
+	model.SourceIPPort:     "hash src,concat(/,txn.client_port)",
 }
 
 // proxyHeaders has the options of a server, for each protocol of a pool.
@@ -36,6 +37,10 @@ func (r *renderer) backend(p model.Pool, l model.Listener) {
 		r.line("mode tcp")
 	}
 	r.line("balance %s", spell(&r.writer, algorithms, "lb_algorithm", p.LBAlgorithm))
+	if p.LBAlgorithm == model.SourceIPPort {
+		r.line("tcp-request content set-var(txn.client_port) src_port")
+		r.line("hash-type map-based sdbm avalanche") // for clients' ports are far from random
+	}
 	r.line("option allbackups")
 	r.line("timeout connect %s", r.timeout("timeout_member_connect", l.Timeouts.MemberConnect))
 	r.line("timeout server %s", r.timeout("timeout_member_data", l.Timeouts.MemberData))

@@ -71,7 +71,8 @@ func samples(t testing.TB) func() model.LoadBalancer {
 		}
 		secure.L7Policies = samplePolicies()
 		raw := listener("raw", model.ProtocolTCP, 25, "mail")
-		raw.ConnectionLimit, raw.Timeouts.TCPInspect = 100, time.Second
+		raw.ConnectionLimit = 100
+		raw.Timeouts = model.Timeouts{ClientData: time.Second, MemberConnect: 2 * time.Second, MemberData: 3 * time.Second, TCPInspect: 4 * time.Second}
 
 		pages := pool("pages", model.ProtocolHTTP, model.MonitorHTTPS, member("a", "10.1.0.11:443"), member("b", "[fd00::12]:443"))
 		pages.SessionPersistence = model.SessionPersistence{Type: model.PersistAppCookie, CookieName: "session"}
