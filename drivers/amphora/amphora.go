@@ -1,5 +1,5 @@
 // Package amphora serves each load balancer with one or two amphorae: network
-// namespaces that hold a confined HAProxy and, in a pair, keepalived.
+// namespaces that hold a confined HAProxy and, for a pair or UDP, keepalived.
 //
 // The traps that it guards against:
 //   - A refused configuration must not reach the files, or the next crash would
@@ -33,6 +33,7 @@ func Daemons() map[string]process.Daemon {
 	daemons := map[string]process.Daemon{}
 	for _, at := range slots() {
 		daemons[at.proxy()], daemons[at.vrrp()] = proxyDaemon{at}, keepalived.Daemon(at.vrrp())
+		daemons[at.ipvs()] = keepalived.IPVSDaemon{Daemon: keepalived.Daemon(at.ipvs())}
 	}
 	return daemons
 }
@@ -102,17 +103,17 @@ func (Provider) Compile(ctx context.Context, host network.Host, lb model.LoadBal
 func (a appliance) compile(ctx context.Context, d *engine.Desired, host network.Host, chosen design) ([]process.Process, error) {
 	d.Add(namespace.Namespace{Name: a.Netns()})
 	var guards []engine.Dep
-	if a.paired() {
-		firewall := a.peersOnly()
-		d.Add(firewall)
-		guards = append(guards, engine.After(firewall.Key()))
+	for _, table := range a.firewall() {
+		d.Add(table)
+		guards = append(guards, engine.After(table.Key()))
 	}
 	settings := a.wire(ctx, d, host, guards)
 
 	proxy := chosen.proxy(a.Netns(), a.slot())
 	d.Add(proxy, settings...)
-	if !a.paired() {
-		return []process.Process{proxy}, nil
+	processes, err := a.addIPVS(d, settings)
+	if processes = append(processes, proxy); err != nil || !a.paired() {
+		return processes, err
 	}
 	vrrp, err := a.vrrp()
 	if err != nil {
@@ -122,5 +123,5 @@ func (a appliance) compile(ctx context.Context, d *engine.Desired, host network.
 		d.Add(f)
 	}
 	d.Add(vrrp, append(network.AfterAddresses(a.Netns(), a.Port), engine.After(proxy.Key()))...)
-	return []process.Process{proxy, vrrp}, nil
+	return append(processes, vrrp), nil
 }

@@ -73,7 +73,7 @@ type refusal struct{ error }
 // files again, has HAProxy check them under the limits that it will run with.
 func propose(ctx context.Context, lb model.LoadBalancer, last design) (design, error) {
 	if err := checkUDP(lb); err != nil {
-		return design{}, refusal{err}
+		return design{}, err
 	}
 	next := design{LoadBalancer: lb, Files: []file.File{probeConfig(lb)}}
 	config, err := haproxy.Render(lb, haproxy.Amphora{

@@ -44,6 +44,7 @@ func (a appliance) sysctls() map[string]string {
 		values["net.ipv6.conf.default.accept_ra"] = "0"
 		values["net.ipv6.conf.default.accept_dad"] = "0"
 	}
+	maps.Copy(values, a.udpSysctls())
 	return values
 }
 
@@ -53,7 +54,7 @@ func (a appliance) wire(ctx context.Context, d *engine.Desired, host network.Hos
 	w := network.Wiring{Scope: a.scope.Name, Netns: a.Netns(), Sysctls: a.sysctls()}
 	var settings []engine.Dep
 	for _, name := range slices.Sorted(maps.Keys(w.Sysctls)) {
-		d.Add(sysctl.Sysctl{Netns: w.Netns, Name: name, Value: w.Sysctls[name]})
+		d.Add(sysctl.Sysctl{Netns: w.Netns, Name: name, Value: w.Sysctls[name]}, guards...)
 		settings = append(settings, engine.After(sysctl.Key(w.Netns, name)))
 	}
 	w.Guards = slices.Concat(guards, settings)

@@ -85,11 +85,8 @@ func (a appliance) vrrp() (process.Process, error) {
 }
 
 // peersOnly keeps others from the port where tables are shared, which asks for no password.
-func (a appliance) peersOnly() iptables.Table {
+func (a appliance) peersOnly() iptables.Chain {
 	self, peer := baseAddress(a.Amphora), a.peerAddress()
 	rule := fmt.Sprintf("! -s %s/%d -d %s/%[2]d ! -i lo -p tcp -m tcp --dport %[4]d -j DROP", peer, self.BitLen(), self, haproxy.PeerPort)
-	return iptables.Table{
-		Netns: a.Netns(), IPv6: self.Is6(), Name: "filter",
-		Chains: []iptables.Chain{{Name: "peers", From: []string{"INPUT"}, First: true, Rules: []string{rule}}},
-	}
+	return iptables.Chain{Name: "peers", From: []string{"INPUT"}, First: true, Rules: []string{rule}}
 }

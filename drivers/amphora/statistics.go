@@ -69,6 +69,12 @@ func (at slot) workers(ctx context.Context, s engine.Scope) ([]worker, error) {
 		}
 		all = append(all, w)
 	}
+	if last, err := lastAccepted(s); err != nil {
+		return nil, err
+	} else if carriesUDP(last.LoadBalancer) {
+		kernel, err := at.kernelWorker(s, last.LoadBalancer)
+		return append(all, kernel), err
+	}
 	return all, nil
 }
 
@@ -113,7 +119,7 @@ func (at slot) record(ctx context.Context, s engine.Scope, gone func(listener st
 	if !reflect.DeepEqual(was, now) {
 		err = rundir.WriteJSON(s.Instance, at.ledgerPath(s), now)
 	}
-	return len(workers) > 1, err
+	return slices.ContainsFunc(workers, func(w worker) bool { return w.old }), err
 }
 
 // tendStatistics saves what a crash, or the end of an old worker, would lose.

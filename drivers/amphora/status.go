@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/drivers/balancer"
+	"github.com/plumbline/plumbline/drivers/keepalived"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/internal/wait"
@@ -41,7 +43,8 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 		report.Amphorae[a.ID], workers[a.slot()] = status, live
 		switch status.Status {
 		case model.Active:
-			serving, report.Listeners, report.Pools = true, live[0].Listeners, live[0].Pools
+			serving = true
+			report.Listeners, report.Pools, report.Reason = served(lb, live)
 		case model.Down:
 			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
 		}
@@ -60,6 +63,23 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 		report.Listeners[id] = listener
 	}
 	return report
+}
+
+// served joins what HAProxy's current worker and IPVS serve.
+func served(lb model.LoadBalancer, workers []worker) (listeners map[string]balancer.ListenerReport, pools map[string]balancer.PoolReport, reason string) {
+	listeners, pools = map[string]balancer.ListenerReport{}, map[string]balancer.PoolReport{}
+	for _, w := range workers {
+		if !w.old {
+			maps.Copy(listeners, w.Listeners)
+			maps.Copy(pools, w.Pools)
+		}
+	}
+	for _, l := range keepalived.UDPListeners(lb) {
+		if _, ok := listeners[l.ID]; !ok {
+			reason = "keepalived is not running, or has not programmed IPVS"
+		}
+	}
+	return listeners, pools, reason
 }
 
 // status also returns the amphora's workers, of which an active one has at least one.

@@ -17,6 +17,7 @@ func amphorae(ctx context.Context, privileged bool) []Finding {
 	}
 	_, err := process.Program("haproxy")
 	if privileged {
+		findings = append(findings, check("IPVS", Note, keepalived.ProbeIPVS(), "UDP listeners of amphorae need a kernel with ip_vs, such as Debian's"))
 		unconfined := try("true")
 		findings = append(findings, check("confinement", Note, unconfined,
 			"load balancers need PID, IPC and mount namespaces, util-linux's prlimit, and user IDs from 1879048192 up, which a container may lack"))
