@@ -235,9 +235,9 @@ func TestOutages(t *testing.T) {
 		h.stop(syscall.SIGTERM)
 		late := h.boot(h.network(), "10.0.0.5")
 		h.sh("ovn-sbctl wait-until Port_Binding %s up=true; ovn-nbctl --wait=hv sync", late.name)
-		lab.Signal(h, syscall.SIGSTOP, "", "ovn-controller")
+		h.sh("kill -STOP $(cat /run/ovn/ovn-controller.pid)")
 		out, err := h.try(h.inCloud("reconcile", "--wait", "200ms")...)
-		if lab.Signal(h, syscall.SIGCONT, "", "ovn-controller"); err == nil || !strings.Contains(out, "OVN has not installed its port") {
+		if h.sh("kill -CONT $(cat /run/ovn/ovn-controller.pid)"); err == nil || !strings.Contains(out, "OVN has not installed its port") {
 			h.Errorf("without ovn-controller, reconcile says: %v\n%s", err, out)
 		}
 		h.plumbline(h.inCloud("reconcile", "--wait", "60s")...)

@@ -6,7 +6,15 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/plumbline/plumbline/internal/lab"
 )
+
+func TestAcceptanceOnOVN2503(t *testing.T) {
+	lab.UseOVN2503(t)
+	t.Run("networks", TestNetworks)
+	t.Run("outages", TestOutages)
+}
 
 // TestAcceptanceManyNetworks also has more networks leave than stay watched.
 func TestAcceptanceManyNetworks(t *testing.T) {
