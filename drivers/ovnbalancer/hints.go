@@ -11,7 +11,8 @@ import (
 
 // hints turns changes in the Northbound database into the scopes that they may concern.
 type hints struct {
-	wake func(scope string)
+	wake       func(scope string)
+	neighbours *neighbours
 
 	mu sync.Mutex
 	// addresses has, for each scope, those whose ports matter to it.
@@ -21,7 +22,7 @@ type hints struct {
 // Watch keeps the database monitored from its first use on, so call it before
 // any. Wake must not block.
 func (p *Provider) Watch(wake func(scope string)) {
-	p.hints = &hints{wake: wake, addresses: map[string][]netip.Addr{}}
+	p.hints = &hints{wake: wake, neighbours: &p.neighbours, addresses: map[string][]netip.Addr{}}
 	p.north.Watch = &ovsdb.Watch{Tables: northTables(), Changed: p.hints.changed, Interrupted: p.hints.wakeAll}
 }
 
@@ -61,12 +62,14 @@ func (h *hints) changed(was, is ovsdb.Row) {
 	for _, row := range []ovsdb.Row{was, is} {
 		switch row := row.(type) {
 		case ovnrow.LoadBalancerRow:
+			h.neighbours.rivals.changed(row.UUID)
 			h.wakeOwner(row.ExternalIDs)
 		case ovnrow.HealthCheck:
 			h.wakeOwner(row.ExternalIDs)
 		case routerPortRow:
 			h.wakeAll()
 		case portRow:
+			h.neighbours.ports.changed(row.UUID)
 			h.portChanged(row)
 		}
 	}

@@ -25,6 +25,7 @@ import (
 // Provider connects to nothing until a load balancer needs it to.
 type Provider struct {
 	north, south ovsdb.Clients
+	neighbours   neighbours
 	hints        *hints // nil without a watch
 }
 
@@ -62,7 +63,7 @@ func (p *Provider) Compile(ctx context.Context, host network.Host, lb model.Load
 	}
 	addresses := addressesOf(lb)
 	p.hints.follow(s.Name, addresses, true)
-	around, err := readSurroundings(ctx, db, lb)
+	around, err := readSurroundings(ctx, db, &p.neighbours, lb)
 	if err != nil {
 		return nil, err
 	} else if err := around.clash(s, lb); err != nil {

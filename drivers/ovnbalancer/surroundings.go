@@ -53,13 +53,14 @@ type surroundings struct {
 
 // reader remembers the switches that it has read, by UUID.
 type reader struct {
-	db        *ovsdb.Client
-	localnets []portRow
-	segments  map[string]*segment
+	db         *ovsdb.Client
+	neighbours *neighbours
+	localnets  []portRow
+	segments   map[string]*segment
 }
 
-func readSurroundings(ctx context.Context, db *ovsdb.Client, lb model.LoadBalancer) (s surroundings, err error) {
-	r := reader{db: db, segments: map[string]*segment{}}
+func readSurroundings(ctx context.Context, db *ovsdb.Client, n *neighbours, lb model.LoadBalancer) (s surroundings, err error) {
+	r := reader{db: db, neighbours: n, segments: map[string]*segment{}}
 	var homes []switchRow
 	var globals []globalRow
 	if err := db.Transact(ctx, ovsdb.Select(&homes, named(lb.VIP.Switch)), ovsdb.Select(&r.localnets, ovsdb.Equal("type", toPhysical)),
@@ -106,8 +107,11 @@ func (r reader) segment(row switchRow) *segment {
 	return r.segments[row.UUID]
 }
 
-func (r reader) populate(ctx context.Context, s *segment) error {
-	err := r.db.Transact(ctx, append(ovsdb.SelectEach(&s.ports, s.Ports), ovsdb.SelectEach(&s.rivals, s.LoadBalancers)...)...)
+func (r reader) populate(ctx context.Context, s *segment) (err error) {
+	if s.ports, err = r.neighbours.ports.read(ctx, r.db, s.Ports); err == nil {
+		s.rivals, err = r.neighbours.rivals.read(ctx, r.db, s.LoadBalancers)
+	}
+	slices.SortFunc(s.rivals, func(a, b rivalRow) int { return cmp.Compare(a.UUID, b.UUID) })
 	slices.SortFunc(s.ports, func(a, b portRow) int { return cmp.Compare(a.Name, b.Name) })
 	return err
 }

@@ -49,6 +49,8 @@ type portRow struct {
 
 func (portRow) Table() string { return "Logical_Switch_Port" }
 
+func (p portRow) id() string { return p.UUID }
+
 // addresses includes those that a port only reserves, as a VIP's does.
 func (p portRow) addresses() (all []netip.Addr) {
 	text := strings.Join(p.Addresses, " ") + " " + p.ExternalIDs[cidrsKey]
@@ -91,6 +93,8 @@ type rivalRow struct {
 }
 
 func (rivalRow) Table() string { return ovnrow.LoadBalancerRow{}.Table() }
+
+func (r rivalRow) id() string { return r.UUID }
 
 // The Southbound database.
 
