@@ -3,9 +3,6 @@ package file
 import (
 	"cmp"
 	"fmt"
-	"net"
-	"net/netip"
-	"strconv"
 	"strings"
 	"time"
 
@@ -59,10 +56,7 @@ func readPersistence(v *value) model.SessionPersistence {
 func readGranularity(v *value) int {
 	const expected = "a prefix length, or a netmask such as 255.255.255.0"
 	text, ok := v.scalar(expected)
-	length, _ := wholeNumber(text)
-	if mask, err := netip.ParseAddr(text); err == nil {
-		length, _ = net.IPMask(mask.AsSlice()).Size()
-	}
+	length := model.ParseGranularity(text)
 	if ok && length == 0 {
 		v.refuse("%q is not %s", text, expected)
 	}
@@ -127,19 +121,11 @@ func readExpectedCodes(v *value) (codes []model.CodeRange) {
 	}
 	for _, item := range items {
 		text, _ := item.scalar(expected)
-		for part := range strings.SplitSeq(text, ",") {
-			from, to, isRange := strings.Cut(part, "-")
-			if !isRange {
-				to = from
-			}
-			first, errFirst := strconv.Atoi(strings.TrimSpace(from))
-			last, errLast := strconv.Atoi(strings.TrimSpace(to))
-			if errFirst != nil || errLast != nil {
-				item.refuse("%q is not %s", text, expected)
-				break
-			}
-			codes = append(codes, model.CodeRange{First: first, Last: last})
+		parsed := model.ParseCodeRanges(text)
+		if parsed == nil {
+			item.refuse("%q is not %s", text, expected)
 		}
+		codes = append(codes, parsed...)
 	}
 	return codes
 }

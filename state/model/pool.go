@@ -2,7 +2,10 @@ package model
 
 import (
 	"cmp"
+	"net"
 	"net/netip"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -53,6 +56,16 @@ func (p SessionPersistence) Lasts() time.Duration {
 
 func (p SessionPersistence) byCookie() bool {
 	return p.Type == PersistHTTPCookie || p.Type == PersistAppCookie
+}
+
+// ParseGranularity takes a netmask or a prefix length, and returns 0 for all else.
+func ParseGranularity(text string) int {
+	if mask, err := netip.ParseAddr(text); err == nil {
+		length, _ := net.IPMask(mask.AsSlice()).Size()
+		return length
+	}
+	length, _ := strconv.Atoi(text)
+	return length
 }
 
 // DefaultPersistenceTimeout is Octavia's default.
@@ -111,6 +124,23 @@ type HealthMonitor struct {
 
 // CodeRange is the HTTP status codes from First to Last.
 type CodeRange struct{ First, Last int }
+
+// ParseCodeRanges takes Octavia's "200,202" and "200-204" or a mix, and returns nil for all else.
+func ParseCodeRanges(text string) (codes []CodeRange) {
+	for part := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		first, errFirst := strconv.Atoi(strings.TrimSpace(from))
+		last, errLast := strconv.Atoi(strings.TrimSpace(to))
+		if errFirst != nil || errLast != nil {
+			return nil
+		}
+		codes = append(codes, CodeRange{first, last})
+	}
+	return codes
+}
 
 // MonitorType is how members are checked.
 type MonitorType string

@@ -22,7 +22,18 @@ type Violation struct {
 	Path []string
 	// Cause quotes values with %q, and never holds a key or a file's content.
 	Cause string
+	Sort  ViolationSort
 }
+
+// ViolationSort sets apart the violations that an API answers differently.
+type ViolationSort int
+
+// The sorts.
+const (
+	ViolationInvalid     ViolationSort = iota
+	ViolationUnsupported               // the provider lacks it
+	ViolationConflict                  // another object is in the way
+)
 
 // Validate returns every rule that the intent breaks. A value that is wrong in
 // itself, such as a zero prefix, is reported once, and the rules that depend on
@@ -72,13 +83,14 @@ type field struct {
 	*checker
 	parent *field
 	step   string
+	sort   ViolationSort
 }
 
 func newField() *field {
 	return &field{checker: &checker{ciphers: Ciphers(), hashes: Hashes(), groups: append(Groups(), NoPFS)}}
 }
 
-func (f *field) at(step string) *field { return &field{f.checker, f, step} }
+func (f *field) at(step string) *field { return &field{checker: f.checker, parent: f, step: step} }
 
 func (f *field) item(index int) *field { return f.at(strconv.Itoa(index)) }
 
@@ -88,8 +100,11 @@ func (f *field) refuse(format string, args ...any) {
 		path = append(path, at.step)
 	}
 	slices.Reverse(path)
-	f.violations = append(f.violations, Violation{path, fmt.Sprintf(format, args...)})
+	f.violations = append(f.violations, Violation{path, fmt.Sprintf(format, args...), f.sort})
 }
+
+// as is the same place, for violations of another sort.
+func (f *field) as(sort ViolationSort) *field { return &field{f.checker, f.parent, f.step, sort} }
 
 func checkName(f *field, name string, limit int) {
 	switch {

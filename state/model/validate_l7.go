@@ -26,7 +26,7 @@ func (c balancerCheck) checkPolicies(f *field, l Listener) {
 		if checkOneOf(at.at("action"), policy.Action, L7Actions()) {
 			c.checkTarget(at, l, policy)
 		}
-		if checkCount(at.at("rules"), len(policy.Rules), maxRules) {
+		if checkCount(at.at("rules").as(ViolationConflict), len(policy.Rules), maxRules) {
 			for index, rule := range policy.Rules {
 				checkL7Rule(at.at("rules").item(index), l, rule)
 			}

@@ -27,7 +27,7 @@ func (c balancerCheck) checkListeners(f *field) {
 			continue
 		}
 		if s := (socket{l.Protocol.Transport(), l.ProtocolPort}); hasPort {
-			at.at("protocol_port").refuseIf(sockets[s] != "", "%s port %d is taken by listener %q", s.transport, s.port, sockets[s])
+			at.at("protocol_port").as(ViolationConflict).refuseIf(sockets[s] != "", "%s port %d is taken by listener %q", s.transport, s.port, sockets[s])
 			sockets[s] = l.ID
 		}
 		c.checkListener(at, l)

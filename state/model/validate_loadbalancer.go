@@ -20,8 +20,15 @@ const (
 // that begin at its attributes. Those are Octavia's, less _id and _ref.
 func (lb LoadBalancer) Validate() []Violation {
 	f := &field{checker: &checker{}}
-	checkLoadBalancer(f, lb)
+	checkLoadBalancer(f, lb, balancerCheck.checkAttachment)
 	return distinct(f.violations)
+}
+
+// ValidateUnplugged is [LoadBalancer.Validate] for one that has no ports or switch yet.
+func (lb LoadBalancer) ValidateUnplugged() []Violation {
+	f := &field{checker: &checker{}}
+	checkLoadBalancer(f, lb, func(c balancerCheck, f *field) { c.checkShape(f) })
+	return f.violations
 }
 
 // balancerCheck is a load balancer under validation, and what its provider can do.
@@ -38,7 +45,7 @@ func checkLoadBalancers(f *field, intent Intent) {
 	claims := map[claim]string{}
 	for _, lb := range intent.LoadBalancers {
 		at := f.at(lb.ID)
-		checkLoadBalancer(at, lb)
+		checkLoadBalancer(at, lb, balancerCheck.checkAttachment)
 		at.at("provider").refuseIf(lb.Provider == ProviderOVN && intent.Cluster.Northbound == "", "the ovn provider needs ovn.northbound and ovn.southbound")
 
 		network := [3]string{lb.VIP.Switch}
@@ -57,7 +64,7 @@ func checkLoadBalancers(f *field, intent Intent) {
 	}
 }
 
-func checkLoadBalancer(f *field, lb LoadBalancer) {
+func checkLoadBalancer(f *field, lb LoadBalancer, checkRoot func(balancerCheck, *field)) {
 	checkName(f, lb.ID, maxName)
 	members := 0
 	for _, pool := range lb.Pools {
@@ -70,26 +77,38 @@ func checkLoadBalancer(f *field, lb LoadBalancer) {
 		return
 	}
 	c := balancerCheck{lb, lb.Provider.Capabilities()}
-	known := checkOffered(c, f.at("topology"), lb.Topology, Topologies(), c.can.Topologies)
+	checkRoot(c, f)
+	c.checkListeners(f.at("listeners"))
+	c.checkPools(f.at("pools"))
+}
+
+// checkShape reports whether the provider has the topology.
+func (c balancerCheck) checkShape(f *field) bool {
+	if at := f.at("memory_limit"); c.MemoryLimit != 0 && c.checkAmphoraFeature(at, true) {
+		at.refuseIf(c.MemoryLimit < minMemoryLimit, "%d bytes are too few: the least is %d MiB", c.MemoryLimit, minMemoryLimit>>20)
+	}
+	return checkOffered(c, f.at("topology"), c.Topology, Topologies(), c.can.Topologies)
+}
+
+func (c balancerCheck) checkAttachment(f *field) {
+	known := c.checkShape(f)
 	if sound := c.checkAddresses(f); !c.can.Amphorae {
 		c.checkSwitchAttachment(f)
 	} else if known && sound {
 		c.checkAmphorae(f)
 	}
-	c.checkListeners(f.at("listeners"))
-	c.checkPools(f.at("pools"))
 }
 
 // checkOffered tells a value that does not exist from one that the provider lacks.
 func checkOffered[T comparable](c balancerCheck, f *field, value T, known, offered []T) bool {
 	instead := slices.DeleteFunc(slices.Clone(known), func(other T) bool { return !slices.Contains(offered, other) })
 	return checkOneOf(f, value, known) &&
-		f.refuseIf(!slices.Contains(offered, value), "%v is not supported by the %s provider, which has: %s", value, c.Provider, listed(instead))
+		f.as(ViolationUnsupported).refuseIf(!slices.Contains(offered, value), "%v is not supported by the %s provider, which has: %s", value, c.Provider, listed(instead))
 }
 
 // checkAmphoraFeature refuses the use of an attribute that needs an appliance.
 func (c balancerCheck) checkAmphoraFeature(f *field, used bool) bool {
-	return f.refuseIf(used && !c.can.Amphorae, "is not supported by the %s provider", c.Provider)
+	return f.as(ViolationUnsupported).refuseIf(used && !c.can.Amphorae, "is not supported by the %s provider", c.Provider)
 }
 
 // placedAddress is an address and where it was declared.
@@ -136,7 +155,6 @@ func (c balancerCheck) checkSwitchAttachment(f *field) {
 	if at := f.at("vip").at("switch"); at.refuseIf(c.VIP.Switch == "", "the %s provider needs the logical switch that the VIP is on", c.Provider) {
 		checkText(at, c.VIP.Switch, maxText)
 	}
-	c.checkAmphoraFeature(f.at("memory_limit"), c.MemoryLimit != 0)
 	f.at("provider").refuseIf(len(c.Amphorae) > 0, "the %s provider has no amphorae", c.Provider)
 	checkCount(f.at("monitor_source_addresses"), len(c.MonitorSources), maxMemberPorts)
 	for index, source := range c.MonitorSources {
@@ -147,7 +165,6 @@ func (c balancerCheck) checkSwitchAttachment(f *field) {
 
 func (c balancerCheck) checkAmphorae(f *field) {
 	f.at("monitor_source_addresses").refuseIf(len(c.MonitorSources) > 0, "is not supported by the %s provider, whose checks come from its ports", c.Provider)
-	f.at("memory_limit").refuseIf(c.MemoryLimit != 0 && c.MemoryLimit < minMemoryLimit, "%d bytes are too few: the least is %d MiB", c.MemoryLimit, minMemoryLimit>>20)
 	roles := c.Topology.Roles()
 	if !f.at("vip").at("switch").refuseIf(c.VIP.Switch != "", "is not supported by the %s provider: name an existing logical port with ovn_port", c.Provider) ||
 		!f.at("topology").refuseIf(!slices.EqualFunc(c.Amphorae, roles, func(a Amphora, role Role) bool { return a.Role == role }), "%s needs amphorae with the roles %s", c.Topology, listed(roles)) {

@@ -48,8 +48,8 @@ func (c balancerCheck) checkPools(f *field) {
 			firsts[pool.Protocol] = pool
 		} else {
 			const cause = "differs from that of pool %q: the %s provider has one for all %s pools of a load balancer"
-			at.at("lb_algorithm").refuseIf(pool.LBAlgorithm != first.LBAlgorithm, cause, first.ID, c.Provider, pool.Protocol)
-			at.at("session_persistence").refuseIf(pool.SessionPersistence.Lasts() != first.SessionPersistence.Lasts(), cause, first.ID, c.Provider, pool.Protocol)
+			at.at("lb_algorithm").as(ViolationUnsupported).refuseIf(pool.LBAlgorithm != first.LBAlgorithm, cause, first.ID, c.Provider, pool.Protocol)
+			at.at("session_persistence").as(ViolationUnsupported).refuseIf(pool.SessionPersistence.Lasts() != first.SessionPersistence.Lasts(), cause, first.ID, c.Provider, pool.Protocol)
 		}
 	}
 }
@@ -88,7 +88,7 @@ func (c balancerCheck) checkMembers(f *field, pool Pool) {
 		address, hasPort := at.at("address"), checkProtocolPort(at.at("protocol_port"), m.ProtocolPort)
 		if checkHostAddress(address, m.Address) && hasPort &&
 			address.refuseIf(c.hasVIP(m.Address), "%q is a VIP of this load balancer", m.Address) &&
-			address.refuseIf(endpoints.again(m.Endpoint()), "%s is in this pool twice", m.Endpoint()) {
+			address.as(ViolationConflict).refuseIf(endpoints.again(m.Endpoint()), "%s is in this pool twice", m.Endpoint()) {
 			checkName(at.at("name"), m.ID, maxName)
 			at.at("name").refuseIf(ids.again(m.ID), "%q names two members of this pool", m.ID)
 			if datagrams || !c.can.Amphorae { // Only a proxy can go from one family to the other.
