@@ -138,7 +138,9 @@ func (s *udpSite) changes() {
 func (s *udpSite) repairs() {
 	lab.Signal(s.t, syscall.SIGKILL, "amphora-web-1", "keepalived")
 	s.answer(s.flow("", vip, 53))
-	s.await("the death to show", func(status model.LoadBalancerStatus) bool { return status.Listeners["plain"].OperatingStatus == model.OperatingError })
+	s.await("the death to show", func(status model.LoadBalancerStatus) bool {
+		return status.Listeners["plain"].OperatingStatus == model.OperatingError
+	})
 	s.apply(udpSingle, "", "")
 
 	s.must(netns.Do("amphora-web-1", func() error {
@@ -151,7 +153,9 @@ func (s *udpSite) repairs() {
 	}))
 	s.apply(udpSingle, "", "")
 	s.shares("after the repair", 53, 2, "[a:1 b:1]")
-	s.await("the counts to go on", func(status model.LoadBalancerStatus) bool { return status.Listeners["plain"].Stats.TotalConnections >= 7 })
+	s.await("the counts to go on", func(status model.LoadBalancerStatus) bool {
+		return status.Listeners["plain"].Stats.TotalConnections >= 7
+	})
 }
 
 func (s *udpSite) pair() {
