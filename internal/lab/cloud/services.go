@@ -129,6 +129,9 @@ func (c *Cloud) halt(t testing.TB, services ...Service) {
 			p.Stop(t)
 		}
 		delete(c.running, s)
+		if s == API { // Its worker outlives it by a moment.
+			Await(t, "the API's port to be free", c.succeeds("! ss -Hltn sport = :9696 | grep ."))
+		}
 	}
 }
 
