@@ -84,7 +84,8 @@ func (o *oneShot) keepNetworks(j *job, declared model.Intent, purpose cluster.Pu
 			}
 		}
 	}
-	// The guests here are served by a port only once OVN has passed it on.
+	// The guests here are served by a port only once OVN has passed it on. And a
+	// network may have lost a route that it shared with one that is now off.
 	j.again = func(ctx context.Context, intent model.Intent, results []engine.Result) (model.Intent, bool) {
 		wrote := func(r engine.Result) bool {
 			return len(r.Steps) > 0 && model.ServiceOf(r.Scope) == model.MetadataControllerService
@@ -95,6 +96,8 @@ func (o *oneShot) keepNetworks(j *job, declared model.Intent, purpose cluster.Pu
 			fmt.Fprintln(os.Stderr, "warning: guests are served by the changed ports only from the next run:", err)
 			return intent, false
 		}
+		part, _ := o.networks.Load(ctx) // The first round has given the warnings.
+		intent = intent.With(model.MetadataControllerService, part)
 		intent, err := withGuests(func(context.Context) (model.Intent, error) { return intent, nil }, declared)(ctx)
 		return intent, err == nil
 	}

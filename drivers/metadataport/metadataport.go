@@ -86,9 +86,18 @@ type footing struct {
 	row                       string
 	position                  model.Switch
 	tendsPorts, othersProvide bool
+	routedByOthers            int // rows of DHCP options that another network shares, and has given its route
 }
 
-func (v *view) footing() footing { return footing{v.Row, v.Switch, v.TendsPorts, v.othersProvide()} }
+func (v *view) footing() footing {
+	f := footing{row: v.Row, position: v.Switch, tendsPorts: v.TendsPorts, othersProvide: v.othersProvide()}
+	for _, row := range v.DHCP {
+		if row.RouteOwner == model.RouteOfAnother {
+			f.routedByOthers++
+		}
+	}
+	return f
+}
 
 // othersProvide means that on plain OVN the port is an operator's, and is used as it is.
 func (v *view) othersProvide() bool {

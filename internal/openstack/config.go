@@ -41,8 +41,12 @@ func (c Config) IsSet() bool { return c.Endpoint != "" || c.AuthURL != "" }
 func Options(section string) []config.Option {
 	var options []config.Option
 	for _, names := range [][2]string{
-		{"auth_type", "auth_plugin"}, {"username", "user_name"}, {"project_name", "tenant_name"}, {"project_id", "tenant_id"},
-		{"valid_interfaces", "interface"}, {"endpoint_override", "endpoint"},
+		{"auth_type", "auth_plugin"},
+		{"username", "user_name"},
+		{"project_name", "tenant_name"},
+		{"project_id", "tenant_id"},
+		{"valid_interfaces", "interface"},
+		{"endpoint_override", "endpoint"},
 	} {
 		options = append(options, config.Option{Key: config.Key{Section: section, Name: names[0]}, Formerly: []config.Key{{Section: section, Name: names[1]}}})
 	}

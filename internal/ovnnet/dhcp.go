@@ -120,9 +120,13 @@ func (db *DB) RoutedBy(o DHCP) (network string, marked bool) {
 	return "", mark != ""
 }
 
-// Route gives guests the route to a network's metadata port, in place of any other.
+// Route gives guests the route to a network's metadata port, in place of any
+// other but one that another network has added.
 func (db *DB) Route(ctx context.Context, uuid, network string, via netip.Addr) error {
 	return db.editRoutes(ctx, uuid, func(o DHCP) ([]route, map[string]string, error) {
+		if owner, marked := db.RoutedBy(o); marked && owner != network {
+			return nil, nil, ovsdb.ErrUnmet
+		}
 		routes, withDefault, err := o.routed(via)
 		marks := map[string]string{routeKey: db.routeMark(network), defaultKey: ""}
 		if withDefault {

@@ -39,6 +39,11 @@ func (p NetworkPolicy) Judge(n Network) Verdict {
 	} else if !v.Enabled && !p.DefaultAssumed {
 		v.OnPort = SwitchOff
 	}
+	if faults := ValidateName(n.ID); len(faults) > 0 { // No agent could name its namespace.
+		if v.TendsPorts = false; v.Enabled && n.Guests {
+			v.note("it gets no metadata port: %s", faults[0].Cause)
+		}
+	}
 	if n.Contradicted {
 		v.note("it has both tags, so metadata is off")
 	}
