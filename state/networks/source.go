@@ -53,8 +53,9 @@ type Source struct {
 	file     model.Reading // the upstream's latest
 	settings *settings     // nil until there are any
 	db       *ovnnet.DB
-	remote   ovsdb.Remote // of db
-	recent   map[string]model.Network
+	remote   ovsdb.Remote             // of db
+	listed   map[string]model.Network // as of the last listing
+	recent   map[string]model.Network // the same, or as read since
 	changed  func(scope string)
 }
 
@@ -210,16 +211,18 @@ func (s settings) policies(all []model.Network) (policies map[string]model.Netwo
 	return policies, warnings
 }
 
+// remember counts a change that a pass has already read: it may have done so
+// only to check its writes, and planned from what came before.
 func (s *Source) remember(all []model.Network) (changed []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.recent
-	s.recent = make(map[string]model.Network, len(all))
 	for _, n := range all {
-		if s.recent[n.ID] = n; !reflect.DeepEqual(n, before[n.ID]) {
+		if !reflect.DeepEqual(n, s.listed[n.ID]) || !reflect.DeepEqual(n, s.recent[n.ID]) {
 			changed = append(changed, n.ID)
 		}
 	}
+	s.listed = index(all, func(n model.Network) string { return n.ID })
+	s.recent = maps.Clone(s.listed)
 	return changed
 }
 

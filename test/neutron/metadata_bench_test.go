@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -100,8 +101,8 @@ func (b *metadataBench) measure(t *testing.T, start func(testing.TB) *cloud.Proc
 		until(t, func() error { return cloud.KnowsItself(i.Client(time.Second, false), i.id) })
 	}
 	figure("cold start", "%v", time.Since(began).Round(100*time.Millisecond))
-	figure("requests, a connection each", "%.0f a second", b.requestRate(t, false))
-	figure("requests, kept alive", "%.0f a second", b.requestRate(t, true))
+	figure("requests, a connection each", "%s", b.requestRate(t, false))
+	figure("requests, kept alive", "%s", b.requestRate(t, true))
 	memory, _ := megabytes(t, b.host)
 	figure("memory (PSS)", "%.0f MB", memory)
 
@@ -114,24 +115,26 @@ func (b *metadataBench) measure(t *testing.T, start func(testing.TB) *cloud.Proc
 	}
 }
 
-func (b *metadataBench) requestRate(t *testing.T, keepAlive bool) float64 {
-	var answers atomic.Int64
-	var all errgroup.Group
+// requestRate counts the right answers. Under this load the stock agent now and then gives another.
+func (b *metadataBench) requestRate(t *testing.T, keepAlive bool) string {
+	var answers, failures atomic.Int64
+	var all sync.WaitGroup
 	began := time.Now()
 	for _, i := range b.served[:askers] {
-		all.Go(func() error {
+		all.Go(func() {
 			client := i.Client(time.Minute, keepAlive)
 			defer client.CloseIdleConnections()
-			for ; time.Since(began) < askFor; answers.Add(1) {
-				if err := cloud.KnowsItself(client, i.id); err != nil {
-					return err
+			for time.Since(began) < askFor {
+				if err := cloud.KnowsItself(client, i.id); err == nil {
+					answers.Add(1)
+				} else if failures.Add(1) == 1 && path.Base(t.Name()) == "plumbline" {
+					t.Error(err)
 				}
 			}
-			return nil
 		})
 	}
-	must(t, all.Wait())
-	return float64(answers.Load()) / time.Since(began).Seconds()
+	all.Wait()
+	return fmt.Sprintf("%.0f a second; %d failed", float64(answers.Load())/time.Since(began).Seconds(), failures.Load())
 }
 
 type binding struct {
