@@ -41,6 +41,9 @@ type Connection struct {
 	DPDTimeout  time.Duration   `json:"dpd_timeout"`
 	Children    []Child         `json:"children"`
 
+	// AtOnce bounds how many children are initiated together; 0 does not. Wanted only.
+	AtOnce int `json:"-"`
+
 	PSK  secret.Secret `json:"-"` // wanted only
 	seen *sighting     // observed only
 }

@@ -1,6 +1,7 @@
 package ike
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -84,6 +85,7 @@ type tunnel struct {
 	lost        bool      // it had all its SAs before
 	attempts    int
 	lastAttempt time.Time
+	untried     []Child // what the last attempt has yet to get to
 
 	twinsSince   time.Time
 	twinsDropped time.Time // when we last ended any; zero if the tunnel has been down since
@@ -176,7 +178,7 @@ func (t *tunnel) note(missing int, now time.Time) {
 	}
 	switch {
 	case missing == 0 && t.upSince.IsZero():
-		t.upSince = now
+		t.upSince, t.untried = now, nil
 	case missing > 0 && !t.upSince.IsZero():
 		if now.Sub(t.upSince) >= stableAfter {
 			t.attempts = 0
@@ -189,6 +191,10 @@ func (t *tunnel) bringUp(v Session, conn Connection, sas []SA, missing []Child, 
 	if slices.ContainsFunc(sas, func(sa SA) bool { return sa.Phase == Connecting && sa.Initiator || sa.established() && sa.Busy }) {
 		// The daemon repeats its request by itself, and no event tells of a refusal.
 		return min(max(now.Sub(t.lastAttempt), glance), retryLimit/6), nil
+	}
+	t.untried = slices.DeleteFunc(t.untried, func(ch Child) bool { return !slices.Contains(childNames(missing), ch.Name) })
+	if len(t.untried) > 0 && slices.ContainsFunc(sas, SA.established) {
+		return t.initiateNext(v, conn, now)
 	}
 	strangers, err := v.Strangers()
 	if err != nil {
@@ -213,8 +219,15 @@ func (t *tunnel) bringUp(v Session, conn Connection, sas []SA, missing []Child, 
 		return left, nil
 	}
 
-	t.attempts, t.lastAttempt = t.attempts+1, now
-	for _, ch := range missing {
+	t.attempts, t.untried = t.attempts+1, missing
+	return t.initiateNext(v, conn, now)
+}
+
+func (t *tunnel) initiateNext(v Session, conn Connection, now time.Time) (time.Duration, error) {
+	n := min(cmp.Or(conn.AtOnce, len(t.untried)), len(t.untried))
+	next := t.untried[:n]
+	t.untried, t.lastAttempt = t.untried[n:], now
+	for _, ch := range next {
 		if err := v.Initiate(conn.Name, ch.Name); err != nil {
 			return 0, err
 		}

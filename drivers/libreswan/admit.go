@@ -16,6 +16,9 @@ const (
 	maxKey = 1024
 	// All the strings of a conn travel in 4096 bytes.
 	maxProposals = 2400
+	// pluto runs any number of Quick Modes at once, but charon follows three
+	// exchanges. It drops the last message of the rest, which pluto takes for up.
+	quickModes = 2
 )
 
 var refuse = engine.Invalid.Errorf
@@ -99,4 +102,7 @@ func (Backend) Spell(site ike.Site, _ model.Connection, conn *ike.Connection) {
 	conn.Local = site.KnownAs(conn.Remote)
 	conn.LocalID, _ = identity(conn.LocalID) // Admit has seen both.
 	conn.PeerID, _ = identity(conn.PeerID)
+	if conn.IKE.Version == 1 {
+		conn.AtOnce = quickModes
+	}
 }
