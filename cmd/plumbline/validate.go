@@ -23,7 +23,7 @@ func validateCommand() *cobra.Command {
 			} else if cloud {
 				return validateSettings(in)
 			}
-			intent, err := load(in.path, file.Options{SkipUnreadableKeys: true})
+			intent, err := load(in.path, file.Options{SkipUnreadableKeys: true, Reader: file.AnyReader})
 			if err != nil {
 				return err
 			}
@@ -34,6 +34,9 @@ func validateCommand() *cobra.Command {
 			parts := []string{count(len(intent.Bridges), "bridge"), count(len(intent.Namespaces), "namespace"), count(len(intent.VPNs), "VPN"), count(connections, "connection")}
 			if len(intent.LoadBalancers) > 0 {
 				parts = append(parts, count(len(intent.LoadBalancers), "load balancer"))
+			}
+			if len(intent.Subnets) > 0 {
+				parts = append(parts, count(len(intent.Subnets), "subnet"))
 			}
 			_, err = fmt.Printf("Valid: %s.\n", strings.Join(parts, ", "))
 			return err

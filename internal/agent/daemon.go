@@ -24,11 +24,13 @@ type RunOptions struct {
 	Report  Report // may be nil
 	// Cluster is the VPN service's source again, if it may put the host in a cluster.
 	Cluster *cluster.Source
-	Reload  <-chan os.Signal
-	Resync  time.Duration
-	Metrics string // an address to listen on, or empty
-	Version string
-	Log     *slog.Logger
+	// Overseer is that source again, if it is the load balancer API.
+	Overseer Overseer
+	Reload   <-chan os.Signal
+	Resync   time.Duration
+	Metrics  string // an address to listen on, or empty
+	Version  string
+	Log      *slog.Logger
 
 	// loseHint lets a test show that events are only hints.
 	loseHint func() bool
@@ -51,6 +53,7 @@ type daemon struct {
 	declared map[string]declaration
 	vpns     map[string]model.VPN          // by scope; replaced, never changed
 	lbs      map[string]model.LoadBalancer // likewise
+	progress map[string]model.Progress     // by scope, for an overseer
 	revision uint64
 }
 
@@ -85,7 +88,9 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 	defer d.hints.stop()
 
 	d.log.Info("started", "version", o.Version, "instance", a.instance, "source", d.feeds.String())
-	d.loop.Survey(ctx)
+	if d.loop.Survey(ctx); o.Overseer != nil {
+		o.Overseer.Oversee(balancerHost{d})
+	}
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return lock.guard(ctx) })
 	parts.Go(func() error { return d.watch(ctx) })
@@ -101,7 +106,7 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 }
 
 func newDaemon(a *Agent, o RunOptions) *daemon {
-	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}}
+	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}, progress: map[string]model.Progress{}}
 	d.loop = a.engine.NewLoop(o.Resync, d.report)
 	d.metrics = newMetrics(d)
 	d.feeds = d.newFeeds()
@@ -193,6 +198,9 @@ func (d *daemon) report(r engine.Report) {
 	d.metrics.pass(r)
 	if err := d.leaveNote(r.Result, vpns, lbs); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
+	}
+	if current || r.Orphan {
+		d.noteProgress(r, lbs[r.Scope])
 	}
 	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil && (d.options.Cluster == nil || vpn.Router != "") {
 		d.options.Report(vpn.Name, d.gatewayStatus(context.Background(), vpn))

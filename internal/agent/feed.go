@@ -64,7 +64,7 @@ func (all feeds) moved() (scopes []string) {
 // complaints lists once each what the sources say, since several may read one file.
 func (all feeds) complaints() (faults, warnings []string) {
 	for _, f := range all {
-		if err := f.latest.Err; err != nil && !slices.Contains(faults, err.Error()) {
+		if err := f.latest.Fault(); err != nil && !slices.Contains(faults, err.Error()) {
 			faults = append(faults, err.Error())
 		}
 		warnings = append(warnings, f.latest.Warnings...)
@@ -112,7 +112,7 @@ func (d *daemon) watch(ctx context.Context) error {
 func (d *daemon) take(f *feed, r model.Reading) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r.Err == nil {
+	if r.Fault() == nil {
 		f.staleSince = time.Time{}
 	} else if f.staleSince.IsZero() {
 		f.staleSince = time.Now()

@@ -33,7 +33,11 @@ func (a *Agent) balancerSpecs(host network.Host, intent model.Intent) (specs []e
 				if other := dissenter(intent.Duty, lb); other != "" {
 					return nil, engine.Waiting.Errorf("the file of %s has it differently, so its rows stay as they are until all live hosts agree", other)
 				}
-				return a.balancers.Compile(ctx, host, lb)
+				d, err := a.balancers.Compile(ctx, host, lb)
+				if err != nil {
+					return nil, err
+				}
+				return d, a.onOVN.AddPorts(d, intent.Cluster, lb)
 			},
 		})
 	}

@@ -9,8 +9,6 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-const notSupported = "is not supported by this version of Plumbline"
-
 // entries reads a mapping whose keys the user chooses, sorted by key. Null is
 // an empty mapping.
 func (v *value) entries() []*value {
@@ -24,10 +22,7 @@ func (v *value) entries() []*value {
 }
 
 // fields reads a mapping with the given keys, so that get finds them.
-func (v *value) fields(known ...string) { v.fieldsExcept(nil, known...) }
-
-// fieldsExcept is fields, with keys that belong to features not built.
-func (v *value) fieldsExcept(unsupported []string, known ...string) {
+func (v *value) fields(known ...string) {
 	if !v.isMapping() {
 		return
 	}
@@ -41,12 +36,7 @@ func (v *value) fieldsExcept(unsupported []string, known ...string) {
 		}
 	}
 	for _, stranger := range strangers {
-		if slices.Contains(unsupported, stranger.key.Value) {
-			stranger.refuseKey("%q %s", stranger.key.Value, notSupported)
-			v.excused = true
-		} else {
-			v.refuseUnknown(stranger, known)
-		}
+		v.refuseUnknown(stranger, known)
 	}
 }
 

@@ -41,6 +41,8 @@ func (l *loader) decode(documents []*document) model.Intent {
 	}
 	intent.Metadata = readMetadata(all, roots)
 	intent.LoadBalancers = each(section("loadbalancers", model.LoadBalancerScope), readLoadBalancer)
+	intent.Subnets = each(section("subnets", func(string) string { return "" }), readSubnet)
+	l.checkReader(roots)
 	all.violated(intent.Validate())
 	sortMembers(intent.LoadBalancers)
 	if !l.unusable && !slices.ContainsFunc(roots, saysWhatToOwn) {
@@ -56,8 +58,7 @@ func readTopLevel(root *value) bool {
 		root.refuse(`expected a mapping that begins with "version: 1"`)
 		return false
 	}
-	root.fieldsExcept([]string{"subnets"},
-		"version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "loadbalancers", "ovn", "metadata")
+	root.fields("version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "loadbalancers", "ovn", "metadata", "subnets")
 	version := root.get("version")
 	if version == nil {
 		root.report(root.node, "version", `is required: begin the file with "version: 1"`)
@@ -80,7 +81,7 @@ func readTopLevel(root *value) bool {
 }
 
 func saysWhatToOwn(root *value) bool {
-	return slices.ContainsFunc([]string{"bridges", "namespaces", "vpns", "loadbalancers", "metadata"}, func(key string) bool { return root.get(key) != nil })
+	return slices.ContainsFunc([]string{"bridges", "namespaces", "vpns", "loadbalancers", "metadata", "subnets"}, func(key string) bool { return root.get(key) != nil })
 }
 
 func mergeSection(roots []*value, key string, scope func(name string) string) *value {

@@ -17,6 +17,8 @@ type Options struct {
 	// SkipUnreadableKeys makes a key file that permissions forbid reading a
 	// warning. Its key is then empty, so the intent must not be applied.
 	SkipUnreadableKeys bool
+	// Reader is what the input must suit.
+	Reader Reader
 }
 
 // Result is what [Load] could make of its input, with or without an error.

@@ -16,7 +16,6 @@ func misshapen() []refusal {
 		{top("vpns:"), `2:1: vpns: has no value: if it is meant to be empty, write "vpns: {}"`},
 		{top("vpns: []"), "vpns: expected a mapping of keys to values, found a list"},
 		{top("vpn: {}"), `unknown key "vpn"; did you mean "vpns"?`},
-		{top("vpns: {}\nsubnets: {}"), `"subnets" is not supported by this version`},
 		{top("vpns: {}\novn: {northbound: 'tcp:127.0.0.1:6641'}"), "ovn.northbound: needs ovn.southbound too"},
 		{top("vpns: {}\novn: {failover: {dead_after: 9}}"), "needs ovn.northbound and ovn.southbound"},
 		{top("vpns: {}\novn: {northbound: 'tcp:a:1,b:2', southbound: 'tcp:a:2'}"), `"b:2" is not unix:PATH`},

@@ -42,9 +42,7 @@ func (v *value) require(key string) *value {
 
 // missing reports that a key is missing, and mutes it.
 func (v *value) missing(key, message string) {
-	if !v.excused {
-		v.report(v.start(), key, message)
-	}
+	v.report(v.start(), key, message)
 	v.add(key, nil, &yaml.Node{}).muted = true
 }
 
@@ -56,7 +54,6 @@ func (v *value) violated(violations []model.Violation) {
 			at, rest = at.get(rest[0]), rest[1:]
 		}
 		switch {
-		case len(rest) > 0 && at.excused:
 		case at.node.Kind == yaml.ScalarNode && !isNull(at.node) && !at.isAbout(violation):
 			at.report(at.node, "", violation.Cause)
 		case len(rest) > 0:

@@ -39,7 +39,7 @@ func validFiles(t testing.TB) []string {
 func TestParserAndSchemaAcceptValidFiles(t *testing.T) {
 	schema := compileSchema(t)
 	for _, path := range validFiles(t) {
-		if _, err := file.Load(path, file.Options{}); err != nil {
+		if _, err := file.Load(path, file.Options{Reader: file.AnyReader}); err != nil {
 			t.Error(err)
 		}
 		if err := validateWithSchema(t, schema, readText(t, path)); err != nil {

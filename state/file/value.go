@@ -27,7 +27,6 @@ type value struct {
 	scopeOfEntry func(name string) string // set on a top-level section
 
 	muted     bool // further faults in or under it would be echoes
-	excused   bool // keys missing from it would be echoes
 	hasFaults bool // in or under it
 }
 

@@ -30,6 +30,7 @@ type Intent struct {
 	VPNs       []VPN
 	// LoadBalancers is sorted by ID.
 	LoadBalancers []LoadBalancer
+	Subnets       []Subnet  // where the API may put load balancers
 	Metadata      *Metadata // nil: no guest gets metadata from this instance
 	// MetadataHost is what that means here, and is set by the source that reads OVN.
 	MetadataHost *MetadataHost

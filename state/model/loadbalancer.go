@@ -15,8 +15,10 @@ func LoadBalancerScope(id string) string { return "loadbalancer/" + id }
 // [A-Za-z0-9][A-Za-z0-9_.-]{0,63}. A Name is what people call the object where
 // the ID does not say: it is free text, and belongs in no configuration.
 type LoadBalancer struct {
-	ID           string
-	Name         string
+	ID   string
+	Name string
+	// Revision numbers the changes to it, for a source that asks how each has gone.
+	Revision     int64 `json:",omitempty"`
 	Provider     Provider
 	Topology     Topology
 	AdminStateUp bool

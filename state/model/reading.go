@@ -1,5 +1,7 @@
 package model
 
+import "errors"
+
 // Reading is what a source yields each time that it looks.
 type Reading struct {
 	Intent Intent
@@ -11,15 +13,20 @@ type Reading struct {
 	// Invalid names the scopes that were left out for their faults.
 	Invalid  []string
 	Warnings []string
+	// Complaint is why a part of the source is not being followed, though the intent is whole.
+	Complaint error
 	// Confirmed means that an absence is meant, and nothing was merely cut off.
 	Confirmed bool
 	// Independent means that no scope is another under a new name, so that an
 	// edit need not wait for a removal.
 	Independent bool
-	// Moved names the scopes that a scheduler has put on another host. They go
-	// from this one whatever else is in doubt.
+	// Moved names the scopes that a scheduler has put on another host, or that were
+	// deleted by name. They go from this one whatever else is in doubt.
 	Moved []string
 	// Elsewhere has a scope for each gateway on another host, and whether the source
 	// still wants it. They count towards the size of a removal.
 	Elsewhere map[string]bool
 }
+
+// Fault is nil while all of the source is being followed.
+func (r Reading) Fault() error { return errors.Join(r.Err, r.Complaint) }

@@ -49,6 +49,7 @@ func (i Intent) Validate() []Violation {
 	}
 	checkMetadata(root.at("metadata"), i.Metadata)
 	checkLoadBalancers(root.at("loadbalancers"), i)
+	checkSubnets(root.at("subnets"), i)
 	checkRouters(root.at("vpns"), i)
 	checkOneVPNPerNamespace(root, i)
 	checkMacvlanParents(root, i)

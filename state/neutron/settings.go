@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/internal/oslo/messaging"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -15,6 +16,9 @@ var oneWord = regexp.MustCompile(`^\S+$`)
 
 // ConfigPath is one --config-file or --config-dir.
 type ConfigPath = config.Path
+
+// Database is the way to Neutron's database.
+type Database = db.Database
 
 // Settings is what Neutron's configuration files tell a VPN agent.
 type Settings struct {
@@ -58,7 +62,7 @@ func ReadSettings(program string, paths []ConfigPath) (Settings, error) {
 	s := Settings{
 		Host:            r.name(optHost),
 		Messaging:       r.messaging(),
-		Database:        readDatabase(files),
+		Database:        db.Read(files),
 		StateDir:        r.required(optConfigBaseDir),
 		StrictProposals: r.boolean(optStrictProposals),
 		Logging:         r.logging(),

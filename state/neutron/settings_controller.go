@@ -8,6 +8,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/openstack"
 	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -45,9 +46,9 @@ func ReadControllerSettings(program string, paths []ConfigPath) (ControllerSetti
 	northbound := optNorthbound
 	northbound.endpoints.Default = "tcp:127.0.0.1:6641"
 	files, err := config.Load(config.WithDefaults("neutron", program, paths), slices.Concat(
-		openstack.Options(apiSection), openstack.Options(accountSection),
+		openstack.Options(apiSection), openstack.Options(accountSection), db.Options(),
 		[]config.Option{
-			optHost, optStatePath, optDebug, optLogFile, optLogDir, optConnection, optConnectionParameters, optSyncWait,
+			optHost, optStatePath, optDebug, optLogFile, optLogDir,
 			northbound.endpoints, northbound.certificate, northbound.key, northbound.ca,
 			optMetadataEnabled, optSyncMode, optAuthStrategy, optBindHost, optBindPort,
 		}))
@@ -57,7 +58,7 @@ func ReadControllerSettings(program string, paths []ConfigPath) (ControllerSetti
 	r := &settingsReader{files: files}
 	enabled, _ := r.line(optMetadataEnabled)
 	s := ControllerSettings{
-		API: r.api(), Database: readDatabase(files),
+		API: r.api(), Database: db.Read(files),
 		Default: r.boolean(optMetadataEnabled), DefaultAssumed: !enabled.IsSet(), Sync: r.syncMode(),
 		Logging: r.logging(),
 	}

@@ -1,6 +1,11 @@
 package neutron
 
-import "github.com/plumbline/plumbline/internal/oslo/config"
+import (
+	"slices"
+
+	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/oslo/db"
+)
 
 // The options that are used. docs/neutron-options.md lists them too.
 var (
@@ -20,10 +25,6 @@ var (
 	optCallTimeout    = declare(config.DefaultSection, "rpc_response_timeout", "60")
 	optMaxCallTimeout = declare(config.DefaultSection, "rpc_response_max_timeout", "600")
 	optPing           = declare(config.DefaultSection, "rpc_ping_enabled", "false")
-
-	optConnection           = declare("database", "connection", "")
-	optConnectionParameters = declare("database", "connection_parameters", "")
-	optSyncWait             = declare("database", "mysql_wsrep_sync_wait", "")
 
 	optIntegrationBridge = declare("ovs", "integration_bridge", "br-int")
 
@@ -58,7 +59,7 @@ func declare(section, name, fallback string, formerNames ...string) config.Optio
 func declaredOptions() []config.Option {
 	options := []config.Option{
 		optHost, optStatePath, optUseVeth, optDebug, optLogFile, optLogDir, optDeviceDriver, optExtensions, optConfigBaseDir,
-		optStrictProposals, optConnection, optConnectionParameters, optSyncWait, optIntegrationBridge,
+		optStrictProposals, optIntegrationBridge,
 		optTransportURL, optExchange, optCallTimeout, optMaxCallTimeout, optPing,
 	}
 	for _, remote := range []remoteOptions{optOVS, optSouthbound, optNorthbound} {
@@ -67,5 +68,5 @@ func declaredOptions() []config.Option {
 	for _, limit := range optionLimits {
 		options = append(options, limit.option)
 	}
-	return append(options, rabbitOptions()...)
+	return slices.Concat(options, db.Options(), rabbitOptions())
 }

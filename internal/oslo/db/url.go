@@ -1,4 +1,6 @@
-package neutron
+// Package db reaches the MariaDB or MySQL database that an OpenStack service's
+// files name, as oslo.db would. No error holds a piece of the password.
+package db
 
 import (
 	"cmp"
@@ -15,16 +17,15 @@ import (
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/secret"
-	"github.com/plumbline/plumbline/state/model"
 )
 
-// Database is the way to Neutron's database.
+// Database is the way to one. It is zero if the files name none.
 type Database struct {
 	Network, Address string // "tcp" and HOST:PORT, or "unix" and a path
 	Name, User       string
 	Password         secret.Secret
 	// Unusable says why [database] connection cannot serve. That is no fault
-	// until it is needed: the stock agent never reads the option.
+	// until it is needed: an agent never reads the option.
 	Unusable error
 
 	tls                                    databaseTLS
@@ -34,29 +35,47 @@ type Database struct {
 
 type databaseTLS struct {
 	enabled, verifyChain, verifyName bool
-	files                            model.TLS
+	files                            tlsFiles
 }
+
+type tlsFiles struct{ Certificate, Key, CA string }
 
 // databaseURL splits a URL where SQLAlchemy does. Unlike net/url, that lets a
 // password hold any character but @.
 var databaseURL = regexp.MustCompile(`^([\w+]+)://(?:([^:/]*)(?::([^@]*))?@)?` +
 	`(?:\[([^/?]+)\]|([^/:?]+))?(?::([^/?]*))?(?:/([^?]*))?(?:\?(.*))?$`)
 
-func readDatabase(files *config.Config) Database {
-	r := &settingsReader{files: files}
-	connection, ok := r.line(optConnection)
-	if ok && connection.Text == "" {
+// Options declares the options that [Read] uses.
+func Options() []config.Option {
+	var options []config.Option
+	for _, name := range []string{"connection", "connection_parameters", "mysql_wsrep_sync_wait"} {
+		options = append(options, config.Option{Key: config.Key{Section: "database", Name: name}})
+	}
+	return options
+}
+
+// Read takes the database from the section [database].
+func Read(files *config.Config) Database {
+	var values []config.Value
+	var faults []error
+	for _, option := range Options() {
+		value, err := files.Get(option.Key)
+		if err == nil {
+			err = value.OneLine()
+		}
+		values, faults = append(values, value), append(faults, err)
+	}
+	connection, parameters, syncWait := values[0], values[1], values[2]
+	if faults[0] == nil && connection.Text == "" {
 		return Database{}
 	}
-	parameters := r.text(optConnectionParameters)
-	syncWait, _ := r.line(optSyncWait)
 	if _, err := strconv.ParseUint(cmp.Or(syncWait.Text, "0"), 10, 4); err != nil {
-		r.check(syncWait.Faultf("expected a number from 0 to 15"))
+		faults = append(faults, syncWait.Faultf("expected a number from 0 to 15"))
 	}
-	if len(r.faults) > 0 {
-		return Database{Unusable: errors.Join(r.faults...)}
+	if err := errors.Join(faults...); err != nil {
+		return Database{Unusable: err}
 	}
-	d, err := parseDatabaseURL(connection.Text, parameters)
+	d, err := parseDatabaseURL(connection.Text, parameters.Text)
 	if err != nil {
 		return Database{Unusable: connection.Faultf("%w", err)}
 	}
@@ -146,7 +165,7 @@ func (t *databaseTLS) decide(switches map[string]bool) {
 		return on || (!set && fallback)
 	}
 	_, saysVerify := switches["ssl_verify_cert"]
-	t.enabled = len(switches) > 0 || t.files != model.TLS{}
+	t.enabled = len(switches) > 0 || t.files != tlsFiles{}
 	t.verifyName = setting("ssl_verify_identity", setting("ssl_check_hostname", t.files.CA != "" && !saysVerify))
 	t.verifyChain = t.verifyName || setting("ssl_verify_cert", t.files.CA != "")
 }
