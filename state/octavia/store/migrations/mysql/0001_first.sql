@@ -1,0 +1,43 @@
+-- MariaDB commits each of these at once, so each must bear repeating after a crash.
+-- Keys are bytes, since its collations ignore case and trailing spaces.
+
+-- +goose NO TRANSACTION
+-- +goose Up
+CREATE TABLE IF NOT EXISTS clock (
+  id INT PRIMARY KEY,
+  ticks BIGINT NOT NULL
+) ENGINE=InnoDB;
+INSERT IGNORE INTO clock VALUES (1, 0);
+
+CREATE TABLE IF NOT EXISTS loadbalancers (
+  id VARBINARY(64) PRIMARY KEY,
+  project_id VARBINARY(1020) NOT NULL,
+  tick BIGINT NOT NULL,
+  tree LONGBLOB NOT NULL,
+  remarks LONGBLOB NOT NULL,
+  INDEX (project_id)
+) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS objects (
+  id VARBINARY(64) PRIMARY KEY,
+  kind VARBINARY(32) NOT NULL,
+  loadbalancer_id VARBINARY(64) NOT NULL,
+  project_id VARBINARY(1020) NOT NULL,
+  INDEX (loadbalancer_id),
+  INDEX (project_id, kind)
+) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS addresses (
+  subnet_id VARBINARY(64) NOT NULL,
+  address VARBINARY(64) NOT NULL,
+  loadbalancer_id VARBINARY(64) NOT NULL,
+  purpose VARBINARY(255) NOT NULL,
+  PRIMARY KEY (subnet_id, address),
+  INDEX (loadbalancer_id)
+) ENGINE=InnoDB;
+
+CREATE TABLE IF NOT EXISTS claims (id VARBINARY(1020) PRIMARY KEY, document BLOB NOT NULL) ENGINE=InnoDB;
+CREATE TABLE IF NOT EXISTS agents (id VARBINARY(1020) PRIMARY KEY, document BLOB NOT NULL) ENGINE=InnoDB;
+CREATE TABLE IF NOT EXISTS flavors (id VARBINARY(1020) PRIMARY KEY, document BLOB NOT NULL) ENGINE=InnoDB;
+CREATE TABLE IF NOT EXISTS flavor_profiles (id VARBINARY(1020) PRIMARY KEY, document BLOB NOT NULL) ENGINE=InnoDB;
+CREATE TABLE IF NOT EXISTS quotas (id VARBINARY(1020) PRIMARY KEY, document BLOB NOT NULL) ENGINE=InnoDB;

@@ -1,0 +1,172 @@
+// Package store keeps what the load balancer API has been told, in SQLite or in
+// MariaDB. It holds references to secrets, and never a secret.
+//
+// A load balancer's tree is one JSON document. Every write first advances the
+// one row of the table clock, so writers take turns, on any number of controllers.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+
+	"github.com/plumbline/plumbline/internal/oslo/db"
+	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/octavia/tenant"
+)
+
+// ErrNotFound is for an object that the store does not have.
+var ErrNotFound = errors.New("not found")
+
+// ErrUnavailable marks every failure of the database. A write may or may not have been made.
+const ErrUnavailable = tenant.ErrUnavailable
+
+const (
+	patience    = 20 * time.Second // for one transaction
+	connections = 8
+	// A Galera cluster settles a race between its members by failing one as a deadlock.
+	errnoDeadlock = 1213
+)
+
+// Options says where the store is.
+type Options struct {
+	// Path is that of SQLite's file, which is made if need be. It is used unless Server is set.
+	Path   string
+	Server db.Database
+	// ReadOnly makes and migrates nothing.
+	ReadOnly bool
+}
+
+// Store is safe for concurrent use.
+type Store struct {
+	pool     *sql.DB
+	dialect  goose.Dialect
+	name     string
+	readOnly bool
+	present  func() error
+
+	turn     chan struct{} // held by this process's one writer
+	migrated atomic.Bool
+	written  chan struct{}
+}
+
+// Open brings the schema up to date, and refuses one that is newer than the
+// program. Where a server cannot be reached, that is left to the first use.
+func Open(ctx context.Context, o Options) (s *Store, err error) {
+	s = &Store{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
+	if o.Server != (db.Database{}) {
+		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
+		s.pool, err = o.Server.Open(func(c *mysql.Config) { c.ParseTime = true }) // for the lock on migrations
+	} else {
+		s.dialect, s.name = goose.DialectSQLite3, "store "+o.Path
+		s.pool, s.present, err = openFile(o.Path, o.ReadOnly)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.pool.SetMaxOpenConns(connections)
+	s.pool.SetMaxIdleConns(connections)
+	if !s.Embedded() && !o.ReadOnly && s.unreachable(ctx) {
+		return s, nil
+	} else if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// unreachable is false for a server that refuses us, which waiting would not mend.
+func (s *Store) unreachable(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_, silent := errors.AsType[net.Error](s.pool.PingContext(ctx))
+	return silent
+}
+
+// Close waits for the transactions under way.
+func (s *Store) Close() error { return s.pool.Close() }
+
+func (s *Store) String() string { return s.name }
+
+// Embedded reports whether the store is a file on this host.
+func (s *Store) Embedded() bool { return s.dialect == goose.DialectSQLite3 }
+
+// Written is ready after this process has put or abandoned a load balancer. It is for one receiver.
+func (s *Store) Written() <-chan struct{} { return s.written }
+
+// View gives read one state of the store, and returns its error as it is.
+func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
+	return s.transact(ctx, true, read)
+}
+
+// Update commits what write has done, while no other writer can, and returns
+// once that would outlast a crash. If write fails, nothing is changed and its
+// error is returned as it is. It may be called again, and must not wait for the network.
+func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
+	return s.inTurn(ctx, func() error {
+		for {
+			err := s.transact(ctx, false, write)
+			if refusal, ok := errors.AsType[*mysql.MySQLError](err); !ok || refusal.Number != errnoDeadlock {
+				return err
+			}
+		}
+	})
+}
+
+// inTurn queues this process's writers in order, which the databases' own locks would not.
+func (s *Store) inTurn(ctx context.Context, write func() error) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+		return write()
+	case <-ctx.Done():
+		return s.failure(ctx.Err())
+	}
+}
+
+func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) error) error {
+	if err := s.present(); err != nil {
+		return s.failure(err)
+	}
+	inner, err := s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: readOnly})
+	if err != nil {
+		return s.failure(err)
+	}
+	defer func() { _ = inner.Rollback() }()
+	tx := &Tx{ctx: ctx, inner: inner, store: s}
+	if !readOnly { // MariaDB takes its snapshot at the first plain read, and so with the lock held.
+		err = tx.exec("UPDATE clock SET ticks = ticks + 1")
+	}
+	if err == nil {
+		err = work(tx)
+	}
+	if err == nil {
+		err = s.failure(inner.Commit())
+	}
+	if err == nil && tx.news {
+		wait.Nudge(s.written)
+	}
+	return err
+}
+
+func (s *Store) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return ErrUnavailable.Errorf("%s: %w", s.name, err)
+}
