@@ -25,6 +25,11 @@ import (
 func (lb *LoadBalancer) Model(secrets map[string]secret.Secret) (model.LoadBalancer, error) {
 	t := translation{secrets: secrets, includes: (*Object).served}
 	translated := t.loadBalancer(lb)
+	slices.SortFunc(translated.Listeners, func(a, b model.Listener) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(translated.Pools, func(a, b model.Pool) int { return strings.Compare(a.ID, b.ID) })
+	for _, pool := range translated.Pools {
+		slices.SortFunc(pool.Members, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
+	}
 	return translated, errors.Join(lists.Map(append(t.faults, t.unread...), func(v model.Violation) error {
 		return fmt.Errorf("%s: %s", strings.Join(v.Path, "."), v.Cause)
 	})...)
@@ -41,7 +46,8 @@ func (lb *LoadBalancer) Validate(secrets map[string]secret.Secret) []model.Viola
 	})...)
 }
 
-// translation turns one tree into the model.
+// translation turns one tree into the model. It keeps the order of creation, so
+// that of two objects in conflict the newer is the one at fault.
 type translation struct {
 	secrets  map[string]secret.Secret
 	includes func(*Object) bool
@@ -61,11 +67,6 @@ func (t *translation) refuseIf(broken bool, at path, format string, arguments ..
 	}
 }
 
-func byID[T Node](objects []T) []T {
-	slices.SortFunc(objects, func(a, b T) int { return strings.Compare(a.Head().ID, b.Head().ID) })
-	return objects
-}
-
 func (t *translation) loadBalancer(lb *LoadBalancer) model.LoadBalancer {
 	t.pools = map[Optional]bool{}
 	for _, pool := range lb.Pools {
@@ -76,8 +77,8 @@ func (t *translation) loadBalancer(lb *LoadBalancer) model.LoadBalancer {
 		ID: lb.ID, Name: lb.Name, Provider: lb.Provider, AdminStateUp: lb.AdminStateUp,
 		Topology: lb.Shape.Topology, MemoryLimit: lb.Shape.MemoryLimit,
 		VIP:       model.VIP{Address: host(lb.VIP.Address), Additional: lists.Map(lb.VIP.Additional, host)},
-		Listeners: lists.Map(byID(those(lb.Listeners, t.includes)), t.listener),
-		Pools:     lists.Map(byID(those(lb.Pools, t.includes)), t.pool),
+		Listeners: lists.Map(those(lb.Listeners, t.includes), t.listener),
+		Pools:     lists.Map(those(lb.Pools, t.includes), t.pool),
 	}
 }
 
@@ -135,7 +136,7 @@ func (t *translation) pool(p *Pool) model.Pool {
 	if p.Persistence != nil {
 		translated.SessionPersistence = t.persistence(at.at("session_persistence"), p.Persistence)
 	}
-	for index, m := range byID(those(p.Members, t.includes)) {
+	for index, m := range those(p.Members, t.includes) {
 		if m.MonitorPort != nil {
 			t.refuseIf(*m.MonitorPort == 0, at.at("members", strconv.Itoa(index), "monitor_port"), "0 is not a port: give null for protocol_port")
 		}

@@ -1,0 +1,186 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/record"
+	"github.com/plumbline/plumbline/state/octavia/store"
+	"github.com/plumbline/plumbline/state/octavia/tenant"
+)
+
+var flavors = catalog[record.Flavor]{
+	title: "Flavor", key: "flavor", listKey: "flavors",
+	mayRead: tenant.Caller.MayBrowse, table: (*store.Tx).Flavors,
+	blank: func(id string) record.Flavor {
+		return record.Flavor{ID: id, FlavorSettings: record.FlavorSettings{Enabled: true}}
+	},
+	settings: func(f *record.Flavor) any { return &f.FlavorSettings },
+	check:    checkFlavor,
+	inUse: func(tx *store.Tx, id string) (bool, error) {
+		all, err := tx.LoadBalancers("")
+		return slices.ContainsFunc(all, func(lb *record.LoadBalancer) bool { return string(lb.FlavorID) == id }), err
+	},
+}
+
+func checkFlavor(_ *call, tx *store.Tx, f record.Flavor, _ *record.Flavor) error {
+	if f.Name == "" {
+		return invalid("name: is required")
+	} else if _, err := tx.FlavorProfiles().Get(f.ProfileID); errors.Is(err, store.ErrNotFound) {
+		return invalid("flavor_profile_id: %q is not a flavor profile", f.ProfileID)
+	} else if err != nil {
+		return err
+	}
+	all, err := tx.Flavors().List()
+	if slices.ContainsFunc(all, func(other record.Flavor) bool { return other.Name == f.Name && other.ID != f.ID }) {
+		return conflict("A flavor of %s already exists.", f.Name)
+	}
+	return err
+}
+
+const profileTitle = "Flavor profile"
+
+var profiles = catalog[record.FlavorProfile]{
+	title: profileTitle, key: "flavorprofile", listKey: "flavorprofiles",
+	mayRead: tenant.Caller.IsAdmin, table: (*store.Tx).FlavorProfiles,
+	blank:    func(id string) record.FlavorProfile { return record.FlavorProfile{ID: id} },
+	settings: func(p *record.FlavorProfile) any { return &p.FlavorProfileSettings },
+	check:    checkProfile,
+	inUse:    profileInUse,
+}
+
+func profileInUse(tx *store.Tx, id string) (bool, error) {
+	all, err := tx.Flavors().List()
+	return slices.ContainsFunc(all, func(f record.Flavor) bool { return f.ProfileID == id }), err
+}
+
+func checkProfile(c *call, tx *store.Tx, p record.FlavorProfile, old *record.FlavorProfile) error {
+	if p.Name == "" || p.Provider == "" {
+		return invalid("name and provider_name: are required")
+	} else if old != nil && old.Provider == p.Provider && old.Data == p.Data {
+		return nil
+	} else if used, err := profileInUse(tx, p.ID); err != nil {
+		return err
+	} else if used {
+		return errInUse(profileTitle, p.ID)
+	}
+	_, _, err := c.interpret(p)
+	return err
+}
+
+// flavorData is what a profile can say.
+type flavorData struct {
+	Topology model.Topology `json:"loadbalancer_topology"`
+	Memory   string         `json:"compute_flavor"`
+	ImageTag string         `json:"amp_image_tag"`
+	Zone     string         `json:"availability_zone"`
+}
+
+func (o *Options) flavorCapabilities() []described {
+	return []described{
+		{"loadbalancer_topology", "SINGLE, or ACTIVE_STANDBY for a pair of amphorae."},
+		{"compute_flavor", "The memory that each amphora may use, such as 256MiB."},
+		{"amp_image_tag", "The build of HAProxy. One of: " + strings.Join(o.ImageTags, ", ") + "."},
+		{"availability_zone", "Where the amphorae run. One of: " + strings.Join(o.Zones, ", ") + "."},
+	}
+}
+
+// interpret returns what a profile makes of a load balancer.
+func (o *Options) interpret(p record.FlavorProfile) (model.Provider, record.Shape, error) {
+	provider, err := o.provider(p.Provider)
+	if err != nil {
+		return "", record.Shape{}, err
+	} else if !provider.Capabilities().Amphorae {
+		return "", record.Shape{}, refuse(http.StatusNotImplemented, "The %s provider has no flavors.", provider)
+	}
+	var given attributes
+	var data flavorData
+	if json.Unmarshal([]byte(p.Data), &given) != nil || given == nil {
+		return "", record.Shape{}, invalid("flavor_data: is not a JSON object")
+	} else if err := given.fill(data, &data); err != nil {
+		return "", record.Shape{}, within("flavor_data", err)
+	}
+	shape, err := o.shapeOf(provider, data)
+	return provider, shape, within("flavor_data", err)
+}
+
+func (o *Options) shapeOf(provider model.Provider, data flavorData) (record.Shape, error) {
+	shape := record.Shape{Topology: cmp.Or(data.Topology, o.topologyOf(provider)), ImageTag: data.ImageTag, Zone: data.Zone}
+	if data.Memory != "" {
+		size, err := humanize.ParseBytes(data.Memory)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return shape, invalid("compute_flavor: %q is not an amount of memory, such as 256MiB", data.Memory)
+		}
+		shape.MemoryLimit = int64(size)
+	}
+	example := record.LoadBalancer{Object: record.NewObject(), Provider: provider, Shape: shape}
+	return shape, cmp.Or(
+		checkKnown("amp_image_tag", shape.ImageTag, o.ImageTags), checkKnown("availability_zone", shape.Zone, o.Zones), violated(example.Validate(nil)),
+	)
+}
+
+func (o *Options) topologyOf(provider model.Provider) model.Topology {
+	if !provider.Capabilities().Amphorae {
+		return model.Single
+	}
+	return cmp.Or(o.Topology, model.Single)
+}
+
+func checkKnown(attribute, value string, known []string) error {
+	if value != "" && !slices.Contains(known, value) {
+		return invalid("%s: %q is not one of: %s", attribute, value, strings.Join(known, ", "))
+	}
+	return nil
+}
+
+// applyFlavor gives a new load balancer its provider and shape.
+func (o *Options) applyFlavor(tx *store.Tx, lb *record.LoadBalancer, wanted placement) (err error) {
+	if lb.Provider, err = o.provider(cmp.Or(wanted.Provider, o.Providers[0])); err != nil {
+		return err
+	}
+	lb.FlavorID, lb.Shape = wanted.FlavorID, record.Shape{Topology: o.topologyOf(lb.Provider)}
+	if wanted.FlavorID != "" {
+		profile, err := profileOf(tx, string(wanted.FlavorID))
+		if err != nil {
+			return err
+		}
+		asked := lb.Provider
+		if lb.Provider, lb.Shape, err = o.interpret(profile); err != nil {
+			return err
+		} else if wanted.Provider != "" && asked != lb.Provider {
+			return invalid("Flavor '%s' is not compatible with provider '%s'", wanted.FlavorID, asked)
+		}
+	}
+	switch zone := string(wanted.Zone); {
+	case zone == "":
+		return nil
+	case !lb.Provider.Capabilities().Amphorae:
+		return refuse(http.StatusNotImplemented, "availability_zone: is not supported by the %s provider", lb.Provider)
+	case lb.Shape.Zone != "" && lb.Shape.Zone != zone:
+		return invalid("availability_zone: %q is not the flavor's, %q", zone, lb.Shape.Zone)
+	default:
+		lb.Shape.Zone = zone
+		return checkKnown("availability_zone", zone, o.Zones)
+	}
+}
+
+func profileOf(tx *store.Tx, flavorID string) (none record.FlavorProfile, err error) {
+	switch flavor, err := tx.Flavors().Get(flavorID); {
+	case errors.Is(err, store.ErrNotFound):
+		return none, invalid("flavor_id: %q is not a flavor", flavorID)
+	case err != nil:
+		return none, err
+	case !flavor.Enabled:
+		return none, invalid("The selected flavor is not allowed in this deployment: %s", flavorID)
+	default:
+		return tx.FlavorProfiles().Get(flavor.ProfileID)
+	}
+}
