@@ -48,6 +48,13 @@ func checkPoolTLS(f *field, t PoolTLS) {
 	checkAuthority(f.at("ca_tls_container"), t.CA, f.at("crl_container"), t.CRL)
 }
 
+// Validate returns every rule that the options break by themselves.
+func (o TLSOptions) Validate() []Violation {
+	f := &field{checker: &checker{}}
+	checkTLSOptions(f, o)
+	return f.violations
+}
+
 func checkTLSOptions(f *field, o TLSOptions) {
 	if at := f.at("tls_ciphers"); checkText(at, o.Ciphers, maxCiphers) {
 		at.refuseIf(!ciphersPattern.MatchString(o.Ciphers), "%q is not a list of ciphers, which has only letters, digits and -+!:@=_.", o.Ciphers)

@@ -30,7 +30,11 @@ func (c *call) parameters() (url.Values, error) {
 
 // flag reads a parameter that is true or false.
 func (c *call) flag(name string) (bool, error) {
-	text := cmp.Or(c.request.URL.Query().Get(name), "false")
+	query, err := c.parameters()
+	if err != nil {
+		return false, err
+	}
+	text := cmp.Or(query.Get(name), "false")
 	truth, err := parseBool(text)
 	if err != nil {
 		return false, invalid("%s: %q is not true or false", name, text)

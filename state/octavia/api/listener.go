@@ -57,18 +57,6 @@ func completeListener(l *record.Listener) {
 		l.AllowedCIDRs = nil
 	}
 	if l.Protocol == model.ProtocolTerminatedHTTPS {
-		completeTLS(&l.TLSOptions)
-	}
-}
-
-// completeTLS leaves an empty list as it is, to be refused.
-func completeTLS(options *record.TLSOptions) {
-	defaults := model.DefaultTLSOptions()
-	options.Ciphers = cmp.Or(options.Ciphers, record.Optional(defaults.Ciphers))
-	if options.Versions == nil {
-		options.Versions = defaults.Versions
-	}
-	if options.ALPN == nil {
-		options.ALPN = defaults.ALPN
+		l.TLSOptions = l.Completed()
 	}
 }

@@ -84,7 +84,7 @@ func addPool(b *builder, parent record.Node, given attributes) (*record.Pool, er
 
 func completePool(pool *record.Pool) {
 	if pool.TLSEnabled {
-		completeTLS(&pool.TLSOptions)
+		pool.TLSOptions = pool.Completed()
 	}
 }
 

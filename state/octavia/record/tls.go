@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -31,6 +32,19 @@ func ReferencesOf(node Node) (named []string) {
 		named = []string{string(n.CertificateRef), string(n.CARef), string(n.CRLRef)}
 	}
 	return slices.DeleteFunc(named, func(reference string) bool { return reference == "" })
+}
+
+// Completed has the default for each option that is null. An empty list stays, to be refused.
+func (o TLSOptions) Completed() TLSOptions {
+	defaults := model.DefaultTLSOptions()
+	o.Ciphers = cmp.Or(o.Ciphers, Optional(defaults.Ciphers))
+	if o.Versions == nil {
+		o.Versions = defaults.Versions
+	}
+	if o.ALPN == nil {
+		o.ALPN = defaults.ALPN
+	}
+	return o
 }
 
 func (o TLSOptions) model() model.TLSOptions {
@@ -66,6 +80,10 @@ func (t *translation) listenerTLS(at path, l *Listener) *model.ListenerTLS {
 
 func (t *translation) poolTLS(at path, p *Pool) *model.PoolTLS {
 	if !p.TLSEnabled {
+		// As in Octavia, the options are kept for later. They are judged now.
+		for _, violation := range p.Completed().model().Validate() {
+			t.refuseIf(true, at.at(violation.Path...), "%s", violation.Cause)
+		}
 		return nil
 	}
 	translated := &model.PoolTLS{
