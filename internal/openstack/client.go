@@ -23,6 +23,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 
+	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/internal/trust"
 )
 
@@ -72,11 +73,15 @@ func (c *Client) connect(ctx context.Context) (*gophercloud.ProviderClient, stri
 	if c.config.AuthURL != "" {
 		if endpoint, err = c.authenticate(ctx, provider); err != nil {
 			provider.HTTPClient.CloseIdleConnections()
-			return nil, "", fmt.Errorf("keystone at %s: %w", c.config.AuthURL, plain(err))
+			return nil, "", fmt.Errorf("keystone at %s: %s", c.config.AuthURL, plain(err).Error()) // It is no Refusal of the service's.
 		}
 	}
-	c.provider, c.base = provider, strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/"+c.version)+"/"+c.version+"/"
+	c.provider, c.base = provider, c.versioned(endpoint)
 	return c.provider, c.base, nil
+}
+
+func (c *Client) versioned(endpoint string) string {
+	return strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/"+c.version) + "/" + c.version + "/"
 }
 
 // authenticate returns the service's endpoint.
@@ -127,37 +132,54 @@ type Request struct {
 	Path   []string // below the version, not escaped
 	Query  url.Values
 	// Revision, unless zero, is the revision_number that the resource must still have.
-	Revision     int
+	Revision int
+	// As, unless empty, is the token of a user on whose behalf the call is made.
+	As           secret.Secret
 	Body, Answer any
+
+	headers map[string]string
+	raw     bool // leaves the answer's body open
 }
 
 // Do makes a call. If the service refuses it, the error is a [Refusal].
 func (c *Client) Do(ctx context.Context, r Request) error {
-	provider, base, err := c.connect(ctx)
+	answer, err := c.send(ctx, r)
 	if err != nil {
 		return err
+	}
+	return answer.Body.Close()
+}
+
+func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
+	provider, base, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if token := r.As.Reveal(); token != "" {
+		provider = &gophercloud.ProviderClient{TokenID: token, HTTPClient: provider.HTTPClient, UserAgent: provider.UserAgent}
 	}
 	for _, step := range r.Path {
 		base += url.PathEscape(step) + "/"
 	}
 	where := strings.TrimSuffix(base, "/")
 	options := &gophercloud.RequestOpts{
-		JSONBody: r.Body, JSONResponse: r.Answer,
+		JSONBody: r.Body, JSONResponse: r.Answer, MoreHeaders: maps.Collect(maps.All(r.headers)), KeepResponseBody: r.raw,
 		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
 	}
 	if r.Revision != 0 {
-		options.MoreHeaders = map[string]string{"If-Match": "revision_number=" + strconv.Itoa(r.Revision)}
+		options.MoreHeaders["If-Match"] = "revision_number=" + strconv.Itoa(r.Revision)
 	}
 	answer, err := provider.Request(ctx, r.Method, strings.TrimSuffix(where+"?"+r.Query.Encode(), "?"), options)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", r.Method, where, plain(err))
+		return nil, fmt.Errorf("%s %s: %w", r.Method, where, plain(err))
 	}
-	return answer.Body.Close()
+	return answer, nil
 }
 
 // List reads every page of a collection, such as "ports".
 func List[T any](ctx context.Context, c *Client, collection string, query url.Values) ([]T, error) {
 	var all []T
+	key := strings.ReplaceAll(collection, "-", "_")
 	query = maps.Collect(maps.All(query))
 	query.Set("limit", strconv.Itoa(pageSize))
 	for markers := map[string]bool{"": true}; ; {
@@ -166,11 +188,11 @@ func List[T any](ctx context.Context, c *Client, collection string, query url.Va
 			return nil, err
 		}
 		var items []T
-		if err := json.Unmarshal(page[collection], &items); err != nil || items == nil {
+		if err := json.Unmarshal(page[key], &items); err != nil || items == nil {
 			return nil, fmt.Errorf("the answer of %s is no list of %s", c, collection)
 		}
 		all = append(all, items...)
-		switch marker, more := nextMarker(page[collection+"_links"]); {
+		switch marker, more := nextMarker(page[key+"_links"]); {
 		case !more || len(items) == 0:
 			return all, nil
 		case markers[marker]:

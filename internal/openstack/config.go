@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/secret"
 )
@@ -26,6 +26,7 @@ type Config struct {
 
 	identity                   gophercloud.AuthOptions // without its secrets
 	password, credentialSecret secret.Secret
+	anonymous                  bool // a token was declined, rather than not mentioned
 	region                     string
 	interfaces                 []string // best first
 
@@ -37,18 +38,20 @@ type Config struct {
 // IsSet reports whether there is a way.
 func (c Config) IsSet() bool { return c.Endpoint != "" || c.AuthURL != "" }
 
-// Options declares the names that keystoneauth has had for the options of a section.
+// Options declares the names that keystoneauth and Octavia have had for the options of a section.
 func Options(section string) []config.Option {
 	var options []config.Option
-	for _, names := range [][2]string{
+	for _, names := range [][]string{
 		{"auth_type", "auth_plugin"},
 		{"username", "user_name"},
 		{"project_name", "tenant_name"},
 		{"project_id", "tenant_id"},
-		{"valid_interfaces", "interface"},
+		{"valid_interfaces", "interface", "endpoint_type"},
+		{"cafile", "ca_certificates_file"},
 		{"endpoint_override", "endpoint"},
 	} {
-		options = append(options, config.Option{Key: config.Key{Section: section, Name: names[0]}, Formerly: []config.Key{{Section: section, Name: names[1]}}})
+		keys := lists.Map(names, func(name string) config.Key { return config.Key{Section: section, Name: name} })
+		options = append(options, config.Option{Key: keys[0], Formerly: keys[1:]})
 	}
 	return options
 }
@@ -56,19 +59,20 @@ func Options(section string) []config.Option {
 // ReadConfig reads a section such as [neutron], whose [Options] were declared.
 // Its error has a line for each fault, and quotes no value.
 func ReadConfig(files *config.Config, section string) (Config, error) {
-	r := &sectionReader{files: files, section: section}
+	r := &sectionReader{config.Reader{Files: files}, section}
 	c := Config{
 		Endpoint: r.url("endpoint_override"), region: r.text("region_name"), interfaces: r.interfaces(),
 		ca: r.text("cafile"), certificate: r.text("certfile"), key: r.text("keyfile"),
-		insecure: r.boolean("insecure"), timeout: r.seconds("timeout"),
+		insecure: r.Bool(r.key("insecure")), timeout: r.seconds("timeout"),
 	}
 	switch authType := r.value("auth_type"); authType.Text {
 	case "":
 		if authURL := r.value("auth_url"); authURL.Text != "" {
-			r.check(authURL.Faultf("needs auth_type"))
+			r.Check(authURL.Faultf("needs auth_type"))
 		}
 	case "none", "noauth":
 		r.need("endpoint_override")
+		c.anonymous = true
 	case "password", "v3password":
 		r.need("password")
 		r.user(&c)
@@ -82,65 +86,61 @@ func ReadConfig(files *config.Config, section string) (Config, error) {
 		}
 		c.credentialSecret = secret.New(r.text("application_credential_secret"))
 	default:
-		r.check(authType.Faultf("only password, v3password, v3applicationcredential and none are supported"))
+		r.Check(authType.Faultf("only password, v3password, v3applicationcredential and none are supported"))
 	}
 	if c.password.Reveal()+c.credentialSecret.Reveal() != "" {
 		r.need("auth_url")
 		c.AuthURL = r.url("auth_url")
 	}
-	return c, errors.Join(r.faults...)
+	return c, r.Err()
+}
+
+// As returns this way with the account of another, unless it has an account itself.
+func (c Config) As(other Config) Config {
+	if c.AuthURL != "" || c.anonymous {
+		return c
+	}
+	c.AuthURL, c.identity, c.password, c.credentialSecret = other.AuthURL, other.identity, other.password, other.credentialSecret
+	c.region, c.ca, c.timeout = cmp.Or(c.region, other.region), cmp.Or(c.ca, other.ca), cmp.Or(c.timeout, other.timeout)
+	if c.insecure = c.insecure || other.insecure; c.certificate == "" {
+		c.certificate, c.key = other.certificate, other.key
+	}
+	return c
 }
 
 type sectionReader struct {
-	files   *config.Config
+	config.Reader
 	section string
-	faults  []error
 }
 
-func (r *sectionReader) check(err error) {
-	if err != nil && !slices.ContainsFunc(r.faults, func(f error) bool { return f.Error() == err.Error() }) {
-		r.faults = append(r.faults, err)
-	}
+func (r *sectionReader) key(name string) config.Key {
+	return config.Key{Section: r.section, Name: name}
 }
 
-func (r *sectionReader) value(name string) config.Value {
-	value, err := r.files.Get(config.Key{Section: r.section, Name: name})
-	r.check(cmp.Or(err, value.OneLine()))
-	return value
-}
+func (r *sectionReader) value(name string) config.Value { return r.Line(r.key(name)) }
 
 func (r *sectionReader) text(name string) string { return r.value(name).Text }
 
 // need demands one of the options.
 func (r *sectionReader) need(names ...string) {
 	if !slices.ContainsFunc(names, func(name string) bool { return r.text(name) != "" }) {
-		r.check(r.value("auth_type").Faultf("needs %s", strings.Join(names, " or ")))
+		r.Check(r.value("auth_type").Faultf("needs %s", strings.Join(names, " or ")))
 	}
 }
 
 func (r *sectionReader) url(name string) string {
 	value := r.value(name)
 	if u, err := url.Parse(value.Text); value.Text != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "") {
-		r.check(value.Faultf("expected an http or https URL, with no user and no query"))
+		r.Check(value.Faultf("expected an http or https URL, with no user and no query"))
 	}
 	return value.Text
-}
-
-func (r *sectionReader) boolean(name string) bool {
-	value := r.value(name)
-	if value.Text == "" {
-		return false
-	}
-	on, err := value.Bool()
-	r.check(err)
-	return on
 }
 
 func (r *sectionReader) seconds(name string) time.Duration {
 	value := r.value(name)
 	seconds, err := strconv.ParseUint(cmp.Or(value.Text, "0"), 10, 16)
 	if err != nil {
-		r.check(value.Faultf("expected a number of seconds"))
+		r.Check(value.Faultf("expected a number of seconds"))
 	}
 	return time.Duration(seconds) * time.Second
 }
@@ -150,7 +150,7 @@ func (r *sectionReader) interfaces() []string {
 	names := value.List()
 	for i := range names {
 		if names[i] = strings.TrimSuffix(names[i], "URL"); !slices.Contains([]string{"internal", "public", "admin"}, names[i]) {
-			r.check(value.Faultf("expected a list of internal, public and admin"))
+			r.Check(value.Faultf("expected a list of internal, public and admin"))
 		}
 	}
 	if len(names) == 0 {
