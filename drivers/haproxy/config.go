@@ -24,7 +24,7 @@ import (
 
 // PeerPort is the TCP port on which a pair shares its persistence tables. The
 // protocol has no authentication.
-const PeerPort = 1025
+const PeerPort = model.PeerPort
 
 const (
 	configFile   = "haproxy.cfg"

@@ -36,15 +36,8 @@ type compiler struct {
 }
 
 func (c *compiler) compile() {
-	for i, vip := range c.lb.VIP.Addresses() {
-		name := c.vipPort(i)
-		if subnet := subnetOf(vip.Addr(), c.around.home.routed); vip.IsSingleIP() && subnet.IsValid() {
-			vip = netip.PrefixFrom(vip.Addr(), subnet.Bits())
-		}
-		// With an address the switch would answer ARP for it, and drop what follows.
-		c.desired.Add(ovnrow.Row[ovnrow.SwitchPort]{Parent: c.lb.VIP.Switch, Columns: ovnrow.SwitchPort{Name: name, ExternalIDs: map[string]string{
-			portNameKey: name, cidrsKey: vip.String(), deviceIDKey: "lb-" + c.lb.ID, deviceOwnerKey: "ovn-lb:vip",
-		}}}, c.anchored)
+	if !c.inCloud() {
+		c.reserveVIPs()
 	}
 	protocols := slices.Concat(
 		lists.Map(c.lb.Listeners, func(l model.Listener) model.Protocol { return l.Protocol }),
@@ -57,8 +50,26 @@ func (c *compiler) compile() {
 	}
 }
 
+// inCloud reports whether addresses are Neutron's to give, and ports Neutron's to make.
+func (c *compiler) inCloud() bool { return len(c.lb.VIP.Ports) > 0 }
+
+func (c *compiler) reserveVIPs() {
+	for i, vip := range c.lb.VIP.Addresses() {
+		name := c.vipPort(i)
+		if subnet := subnetOf(vip.Addr(), c.around.home.routed); vip.IsSingleIP() && subnet.IsValid() {
+			vip = netip.PrefixFrom(vip.Addr(), subnet.Bits())
+		}
+		// With an address the switch would answer ARP for it, and drop what follows.
+		c.desired.Add(ovnrow.Row[ovnrow.SwitchPort]{Parent: c.lb.VIP.Switch, Columns: ovnrow.SwitchPort{Name: name, ExternalIDs: map[string]string{
+			portNameKey: name, cidrsKey: vip.String(), deviceIDKey: "lb-" + c.lb.ID, deviceOwnerKey: "ovn-lb:vip",
+		}}}, c.anchored)
+	}
+}
+
 func (c *compiler) vipPort(index int) string {
-	if index == 0 {
+	if c.inCloud() {
+		return c.lb.VIP.Ports[index]
+	} else if index == 0 {
 		return "ovn-lb-vip-" + c.lb.ID
 	}
 	return fmt.Sprintf("ovn-lb-vip-additional-%d-%s", index, c.lb.ID)

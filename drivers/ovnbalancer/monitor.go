@@ -35,6 +35,12 @@ func (c *compiler) sourceOn(seg *segment, subnet netip.Prefix) netip.Addr {
 	if at := slices.IndexFunc(c.sources[seg], func(p netip.Prefix) bool { return p.Masked() == subnet }); at >= 0 {
 		return c.sources[seg][at].Addr()
 	}
+	if c.inCloud() {
+		if at := slices.IndexFunc(c.lb.MonitorSources, subnet.Contains); at >= 0 {
+			return c.lb.MonitorSources[at]
+		}
+		return netip.Addr{}
+	}
 	addr, err := c.chooseSource(seg, subnet)
 	if err != nil {
 		c.err = cmp.Or(c.err, err)

@@ -230,7 +230,8 @@ func (s surroundings) clash(scope engine.Scope, lb model.LoadBalancer) error {
 		}
 		for _, port := range s.home.ports {
 			instance, owner := ovnrow.OwnerOf(port.ExternalIDs)
-			if ours := instance == scope.Instance && owner == scope.Name; !ours && !ovnrow.IsShared(port.ExternalIDs) && slices.Contains(port.addresses(), vip.Addr()) {
+			ours := instance == scope.Instance && owner == scope.Name || slices.Contains(lb.VIP.Ports, port.Name)
+			if !ours && !ovnrow.IsShared(port.ExternalIDs) && slices.Contains(port.addresses(), vip.Addr()) {
 				return inUse("the port " + port.Name)
 			}
 		}

@@ -44,6 +44,9 @@ const (
 	ActiveStandby Topology = "ACTIVE_STANDBY"
 )
 
+// PeerPort is the TCP port on which the amphorae of a pair share their tables.
+const PeerPort = 1025
+
 // Roles lists those of its amphorae, in order.
 func (t Topology) Roles() []Role {
 	return map[Topology][]Role{Single: {RoleStandalone}, ActiveStandby: {RoleMaster, RoleBackup}}[t]
@@ -56,6 +59,9 @@ type VIP struct {
 	Additional []netip.Prefix // on the same network
 	// Switch is the logical switch of that network, for a provider without amphorae.
 	Switch string
+	// Ports, in a cloud, has for each address the logical port by which Neutron
+	// reserves it. Such a provider then makes no port itself, for checks either.
+	Ports []string
 }
 
 // Addresses lists them all, the first VIP first.
