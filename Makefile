@@ -47,7 +47,7 @@ lint: go $(GOLANGCI_LINT)
 	golangci-lint run
 
 acceptance: deps $(GOTESTSUM)
-	packaging/fetch-debian13 swans neutron
+	packaging/fetch-debian13 swans cloud
 	packaging/run-tests -timeout 3h -p 1 -tags acceptance -run '^TestAcceptance' ./...
 
 bench: deps

@@ -15,33 +15,46 @@ var errNotFound = errors.New("not found")
 
 // Call makes one request of the API. The path is relative to /v2.0/, and either body may be nil.
 func (c *Cloud) Call(method, path string, request, response any) error {
+	return Call(c.token, method, "http://"+Controller+":9696/v2.0/"+path, request, response)
+}
+
+// Call makes one request of any service, with a token unless that is empty.
+func Call(token, method, url string, request, response any) error {
+	_, err := call(token, method, url, request, response)
+	return err
+}
+
+func call(token, method, url string, request, response any) (http.Header, error) {
 	var body bytes.Buffer
 	if request != nil {
 		if err := json.NewEncoder(&body).Encode(request); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	call, err := http.NewRequest(method, "http://"+Controller+":9696/v2.0/"+path, &body)
+	r, err := http.NewRequest(method, url, &body)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	call.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Content-Type", "application/json")
+	if token != "" {
+		r.Header.Set("X-Auth-Token", token)
+	}
 	client := http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}} // and no proxy
-	answer, err := client.Do(call)
+	answer, err := client.Do(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
 	switch {
 	case answer.StatusCode == http.StatusNotFound:
-		return fmt.Errorf("%s %s: %w: %s", method, path, errNotFound, text)
+		return nil, fmt.Errorf("%s %s: %w: %s", method, url, errNotFound, text)
 	case answer.StatusCode >= http.StatusBadRequest:
-		return fmt.Errorf("%s %s: %s: %s", method, path, answer.Status, text)
+		return nil, fmt.Errorf("%s %s: %s: %s", method, url, answer.Status, text)
 	case err != nil || response == nil:
-		return err
+		return answer.Header, err
 	}
-	return json.Unmarshal(text, response)
+	return answer.Header, json.Unmarshal(text, response)
 }
 
 // exchange sends a resource, unless the method is GET, and fills it in from the answer.

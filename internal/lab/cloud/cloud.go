@@ -23,6 +23,7 @@ type Cloud struct {
 
 	t       testing.TB
 	queues  Queues
+	token   string // an administrator's, if there is a Keystone
 	running map[Service]*Process
 	hosts   int // how many there have been
 }

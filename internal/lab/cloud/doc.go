@@ -1,6 +1,6 @@
 // Package cloud runs a real Neutron in a lab: Debian 13's, with ML2/OVN and
 // VPNaaS, its MariaDB and its RabbitMQ, and no Keystone.
-// [NewL3] starts one with ML2/OVS and L3 agents instead.
+// [NewL3] starts one with ML2/OVS and L3 agents instead, and [NewWithKeystone] one for load balancers.
 // "packaging/fetch-debian13 neutron" fetches it.
 //
 // The controller and each [Host] are machines: network, mount, PID and UTS

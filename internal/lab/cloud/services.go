@@ -34,7 +34,16 @@ func (s Service) command() []string {
 	ovsdb := func(name string, port int) []string {
 		return []string{"ovsdb-server", "/tmp/" + name + ".db", "--remote=punix:/run/ovn/" + name + "_db.sock", fmt.Sprint("--remote=ptcp:", port)}
 	}
+	uwsgi := func(port string, application ...string) []string {
+		return append([]string{
+			"uwsgi", "--plugins", "python3", "--http-socket", ":" + port, "--master", "--lazy-apps", "--enable-threads", "--add-header", "Connection: close",
+		}, application...)
+	}
 	switch s {
+	case Keystone:
+		return uwsgi("5000", "--module", "keystone.wsgi.api:application")
+	case Barbican:
+		return uwsgi("9311", "--wsgi-file", "/usr/bin/barbican-wsgi-api")
 	case MariaDB:
 		return []string{
 			"mariadbd", "--user=root", "--bind-address=0.0.0.0", "--skip-name-resolve", "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0",
@@ -47,11 +56,8 @@ func (s Service) command() []string {
 	case Southbound:
 		return ovsdb("ovnsb", 6642)
 	case API:
-		return []string{
-			"OS_NEUTRON_CONFIG_FILES=" + neutronConf + ";" + serverConf, "uwsgi", "--plugins", "python3", "--http-socket", ":9696",
-			"--master", "--lazy-apps", "--enable-threads", "--module", "neutron.wsgi.api:application",
-			"--set", fmt.Sprint("start-time=", time.Now().Unix()), "--add-header", "Connection: close",
-		}
+		return append([]string{"OS_NEUTRON_CONFIG_FILES=" + neutronConf + ";" + serverConf},
+			uwsgi("9696", "--module", "neutron.wsgi.api:application", "--set", fmt.Sprint("start-time=", time.Now().Unix()))...)
 	case RPC:
 		return []string{string(s), "--config-file", neutronConf, "--config-file", serverConf}
 	case Periodic:
@@ -71,6 +77,10 @@ func (c *Cloud) ready(s Service) error {
 		return listens("6641")
 	case Southbound:
 		return listens("6642")
+	case Keystone:
+		return Call("", http.MethodGet, keystoneURL, nil, nil)
+	case Barbican:
+		return Call(c.token, http.MethodGet, BarbicanURL+"/v1/secrets", nil, nil)
 	case API:
 		return c.Call(http.MethodGet, "networks", nil, nil)
 	case RPC:
@@ -123,7 +133,7 @@ func (c *Cloud) halt(t testing.TB, services ...Service) {
 	for _, s := range services {
 		switch p := c.running[s]; {
 		case p == nil:
-		case s == API, s == RPC, s == Periodic: // They keep no data, and would take up to a minute.
+		case s == API, s == RPC, s == Periodic, s == Keystone, s == Barbican: // They have nothing to save, and would take up to a minute.
 			p.end(t, unix.SIGKILL)
 		default:
 			p.Stop(t)
