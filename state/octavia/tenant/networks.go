@@ -19,9 +19,6 @@ type Networks interface {
 	Plug(ctx context.Context, needs Needs) (Plugs, error)
 	// Release removes all that was made for a load balancer, if anything was.
 	Release(ctx context.Context, loadBalancer string) error
-	// Holders lists the load balancers that anything is held for. One that stays
-	// unknown to the store for longer than a request can take is to be released.
-	Holders(ctx context.Context) ([]string, error)
 }
 
 // Subnet is one that the caller may use.
