@@ -29,8 +29,8 @@ type Remarks struct {
 	Failure string `json:"failure,omitempty"`
 	// Obstacle is what keeps the load balancer from being as it is stored, now.
 	Obstacle string `json:"obstacle,omitempty"`
-	// Earlier has, by listener, what was counted by amphorae that are no more.
-	Earlier map[string]model.Statistics `json:"earlier,omitempty"`
+	// Counted has, by listener, the host's counters as they were last added to the totals.
+	Counted map[string]model.Statistics `json:"counted,omitempty"`
 }
 
 const (

@@ -1,0 +1,102 @@
+package octavia
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/plumbline/plumbline/state/octavia/record"
+	"github.com/plumbline/plumbline/state/octavia/store"
+)
+
+// A change that has met no obstacle counts as stuck only after this long.
+const stuckAfter = trafficPatience + 5*time.Second
+
+// Stuck is a load balancer that is not as its owner has asked.
+type Stuck struct {
+	ID      string `json:"id"`
+	Name    string `json:"name,omitempty"`
+	Project string `json:"project_id,omitempty"`
+	// Status is the load balancer's, or ABANDONED for one whose creation was never acknowledged.
+	Status record.Status `json:"provisioning_status"`
+	// Since is when its last change was asked for.
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason"`
+	// Failed lists its objects that are in ERROR.
+	Failed []Object `json:"failed,omitempty"`
+}
+
+// Object names one of a load balancer's.
+type Object struct {
+	Kind record.Kind `json:"kind"`
+	ID   string      `json:"id"`
+}
+
+func inError(lb *record.LoadBalancer) (failed []Object) {
+	for kind, object := range lb.Objects() {
+		if object.ProvisioningStatus == record.Error {
+			failed = append(failed, Object{kind, object.ID})
+		}
+	}
+	return failed
+}
+
+// census is all that the store says of work that is done and not done.
+type census struct {
+	entries []store.Entry
+	claims  []store.Claim
+	agents  []store.Agent
+}
+
+func takeCensus(ctx context.Context, s *store.Store) (c census, err error) {
+	err = s.View(ctx, func(tx *store.Tx) (err error) {
+		if c.entries, err = tx.Entries(); err == nil {
+			c.claims, err = tx.Claims().List()
+		}
+		if err == nil {
+			c.agents, err = tx.Agents().List()
+		}
+		return err
+	})
+	return c, err
+}
+
+// ListStuck needs only the store, and lists the oldest first.
+func ListStuck(ctx context.Context, s *store.Store) ([]Stuck, error) {
+	c, err := takeCensus(ctx, s)
+	return c.stuck(), err
+}
+
+func (c census) stuck() []Stuck {
+	all, absence := []Stuck{}, c.absence()
+	for _, e := range c.entries {
+		reason := cmp.Or(e.Obstacle, e.Failure)
+		if pending := e.ProvisioningStatus.Pending(); pending && (absence != "" || time.Since(e.Changed) > stuckAfter) {
+			reason = cmp.Or(absence, e.Obstacle, "its host has not finished with it: see plumbline status there")
+		} else if pending {
+			reason = e.Obstacle
+		}
+		if reason != "" {
+			all = append(all, Stuck{e.ID, e.Name, e.ProjectID, e.ProvisioningStatus, e.Changed, reason, inError(e.LoadBalancer)})
+		}
+	}
+	for _, claim := range c.claims {
+		if reason := cmp.Or(absence, claim.Obstacle); reason != "" && !claim.Released && (claim.Abandoned || time.Since(claim.Made) > claimLife) {
+			all = append(all, Stuck{ID: claim.ID, Status: "ABANDONED", Since: claim.Made, Reason: "its addresses are not given back yet: " + reason})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Stuck) int { return a.Since.Compare(b.Since) })
+	return all
+}
+
+// absence is empty while an agent is at work.
+func (c census) absence() string {
+	if len(c.agents) == 0 {
+		return "no controller has run an agent on this store: one must run without --no-agent"
+	} else if agent := c.agents[0]; time.Since(agent.Heard) > silence {
+		return fmt.Sprintf("the agent %s has been silent since %s", agent.Name, agent.Heard.Format(time.RFC3339))
+	}
+	return ""
+}
