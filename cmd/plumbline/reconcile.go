@@ -105,7 +105,7 @@ On the last host, --cluster removes them too.`,
 				return errors.New("destroy needs no file: -f only names the databases for --cluster")
 			case everywhere && len(o.services) > 0:
 				return errors.New("--cluster is for a whole instance, and cannot be used with --service")
-			case len(o.services) > 0 && !o.services.has(model.VPNService):
+			case len(o.services) > 0 && !o.services.has(model.VPNService), cmd.Flags().Changed("only"): // The host stays in its cluster.
 				return o.run(cmd, job{load: func(context.Context) (model.Intent, error) { return intent, nil }})
 			case !everywhere:
 				return o.runOnFile(cmd, intent, cluster.Leave)
@@ -118,8 +118,10 @@ On the last host, --cluster removes them too.`,
 		},
 	}
 	o.addRunFlags(cmd, ownerUsage)
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "remove only this `SCOPE`, such as loadbalancer/NAME (repeatable)")
 	o.services.addFlag(cmd, "remove only what is for these services")
 	cmd.Flags().BoolVar(&everywhere, "cluster", false, "also remove the instance's rows from OVN, for every host")
+	cmd.MarkFlagsMutuallyExclusive("cluster", "only")
 	addFileFlag(cmd, &o.path)
 	cmd.Flags().Lookup("file").Usage = "with --cluster, a file that names the databases, if this host has left the cluster already"
 	return cmd

@@ -14,16 +14,42 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
+// daemonFlags are those of the commands that keep running.
+type daemonFlags struct {
+	logging logging
+	metrics string
+	resync  duration
+}
+
+func (f *daemonFlags) addFlags(cmd *cobra.Command) {
+	f.resync = duration(time.Minute)
+	f.logging.addFlags(cmd)
+	cmd.Flags().Var(&f.resync, "resync", "how often each scope is checked although no event asks for it")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9712")
+}
+
+// runOptions also takes over the signals that would end a daemon.
+func (f *daemonFlags) runOptions() (agent.RunOptions, error) {
+	reload := make(chan os.Signal, 1)
+	o := agent.RunOptions{Reload: reload, Resync: time.Duration(f.resync), Metrics: f.metrics}
+	if o.Version, _, _ = strings.Cut(version(), " "); o.Resync < 100*time.Millisecond {
+		return o, errors.New("--resync must be 100ms or more")
+	}
+	signal.Notify(reload, syscall.SIGHUP)
+	// A reader of the log that goes away must not take the daemon along.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return o, nil
+}
+
 // daemonRun is a run of run.
 type daemonRun struct {
 	input
-	logging           logging
-	instance, metrics string
-	resync            duration
+	daemonFlags
+	instance string
 }
 
 func runCommand() *cobra.Command {
-	d := daemonRun{resync: duration(time.Minute)}
+	var d daemonRun
 	cmd := &cobra.Command{
 		Use:   "run (-f FILE | --config-file FILE...)",
 		Short: "Keep the host converged, in the foreground",
@@ -37,10 +63,8 @@ Stopping tears nothing down, and starting adopts what is running.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
 	}
 	d.addCloudFlags(cmd)
-	d.logging.addFlags(cmd)
+	d.daemonFlags.addFlags(cmd)
 	addInstanceFlag(cmd, &d.instance, agent.DefaultInstance, inputOwnerUsage)
-	cmd.Flags().Var(&d.resync, "resync", "how often each scope is checked although no event asks for it")
-	cmd.Flags().StringVar(&d.metrics, "metrics", "", "serve /metrics, /healthz and /readyz on this `ADDRESS`, such as 127.0.0.1:9712")
 	return cmd
 }
 
@@ -51,10 +75,9 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 	} else if err := needRoot(cmd); err != nil {
 		return err
 	}
-	reload := make(chan os.Signal, 1)
-	o := agent.RunOptions{Reload: reload, Resync: time.Duration(d.resync), Metrics: d.metrics}
-	if o.Version, _, _ = strings.Cut(version(), " "); o.Resync < 100*time.Millisecond {
-		return errors.New("--resync must be 100ms or more")
+	o, err := d.runOptions()
+	if err != nil {
+		return err
 	}
 
 	var settings cloudSettings
@@ -78,9 +101,6 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 		defer closeSource() //nolint:gocritic // They all last as long as the daemon.
 	}
 
-	signal.Notify(reload, syscall.SIGHUP)
-	// A reader of the log that goes away must not take the daemon along.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	a := d.newAgent(cmd, &d.instance, cloud)
 	defer a.Close()
 	return a.Run(cmd.Context(), o)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/engine"
@@ -29,8 +30,10 @@ type RunOptions struct {
 	Reload   <-chan os.Signal
 	Resync   time.Duration
 	Metrics  string // an address to listen on, or empty
-	Version  string
-	Log      *slog.Logger
+	// Collectors add to the metrics.
+	Collectors []prometheus.Collector
+	Version    string
+	Log        *slog.Logger
 
 	// loseHint lets a test show that events are only hints.
 	loseHint func() bool
@@ -95,7 +98,7 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 	parts.Go(func() error { return lock.guard(ctx) })
 	parts.Go(func() error { return d.watch(ctx) })
 	parts.Go(func() error { return servers.serve(ctx) })
-	parts.Go(func() error { return d.notifySystemd(ctx) })
+	parts.Go(func() error { return notifySystemd(ctx, d.log, d.started, d.loop.Stuck) })
 	parts.Go(func() error {
 		d.loop.Run(ctx)
 		return nil

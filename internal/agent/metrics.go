@@ -3,15 +3,12 @@ package agent
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/state/model"
@@ -77,13 +74,12 @@ func (m *metrics) pass(r engine.Report) {
 	}
 }
 
-func (m *metrics) handler() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.passes, m.duration, m.repaired, m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+func (m *metrics) collectors() []prometheus.Collector {
+	all := []prometheus.Collector{m.passes, m.duration, m.repaired, m}
 	if source := m.daemon.options.Cluster; source != nil {
-		registry.MustRegister(source)
+		all = append(all, source)
 	}
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	return all
 }
 
 // Describe sends nothing, which the library takes for an unchecked collector.

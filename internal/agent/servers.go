@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -15,30 +14,28 @@ import (
 // servers is the daemon's HTTP servers, each with its socket already open.
 type servers map[net.Listener]*http.Server
 
+func (s servers) add(network, address string, handler http.Handler) error {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), network, address)
+	if err == nil {
+		s[listener] = &http.Server{Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 3 * time.Minute, IdleTimeout: 5 * time.Minute}
+	}
+	return err
+}
+
 func (d *daemon) listen() (servers, error) {
 	s := servers{}
-	add := func(network, address string, handler http.Handler) error {
-		listener, err := new(net.ListenConfig).Listen(context.Background(), network, address)
-		if err == nil {
-			s[listener] = &http.Server{Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 3 * time.Minute, IdleTimeout: 5 * time.Minute}
-		}
-		return err
-	}
-
 	// The lock is ours, so any socket there is a dead daemon's. Only root can
 	// enter its directory.
 	path := controlPath(d.instance, d.services)
 	err := os.RemoveAll(path)
 	if err == nil {
-		err = add("unix", path, d.controlHandler())
+		err = s.add("unix", path, d.controlHandler())
 	}
 	if err == nil {
 		err = os.Chmod(path, 0o600)
 	}
-	if err == nil && d.options.Metrics != "" {
-		if err = add("tcp", d.options.Metrics, d.monitoringHandler()); err != nil {
-			err = fmt.Errorf("--metrics: %w", err)
-		}
+	if err == nil {
+		err = s.addMonitoring(d.options, d.metrics.collectors(), d.loop.Stuck, d.ready)
 	}
 	if err != nil {
 		s.close()
@@ -65,21 +62,4 @@ func (s servers) close() {
 	for listener := range s {
 		_ = listener.Close()
 	}
-}
-
-func (d *daemon) monitoringHandler() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", d.metrics.handler())
-	probe := func(path string, check func() error) {
-		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
-			if err := check(); err != nil {
-				http.Error(w, err.Error(), http.StatusServiceUnavailable)
-				return
-			}
-			fmt.Fprintln(w, "ok")
-		})
-	}
-	probe("/healthz", d.loop.Stuck)
-	probe("/readyz", d.ready)
-	return mux
 }

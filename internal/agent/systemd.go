@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -10,8 +11,8 @@ import (
 )
 
 // notifySystemd reports the end of the start, and then feeds the watchdog while
-// the loop is sound. Outside systemd each notice goes nowhere.
-func (d *daemon) notifySystemd(ctx context.Context) error {
+// nothing is stuck. Outside systemd each notice goes nowhere.
+func notifySystemd(ctx context.Context, log *slog.Logger, started func() bool, stuck func() error) error {
 	notify := func(state string) { _, _ = systemd.SdNotify(false, state) } // systemd notices silence by itself.
 	defer notify(systemd.SdNotifyStopping)
 	watchdog, err := systemd.SdWatchdogEnabled(false)
@@ -19,8 +20,7 @@ func (d *daemon) notifySystemd(ctx context.Context) error {
 		return err
 	}
 
-	// An unusable source does not fail the start: the daemon waits for it to be mended.
-	for pause := 10 * time.Millisecond; d.ready() != nil && d.status().SourceError == ""; pause = min(2*pause, time.Second) {
+	for pause := 10 * time.Millisecond; !started(); pause = min(2*pause, time.Second) {
 		notify("EXTEND_TIMEOUT_USEC=60000000")
 		if !wait.For(ctx, pause) {
 			return nil
@@ -29,8 +29,8 @@ func (d *daemon) notifySystemd(ctx context.Context) error {
 	notify(systemd.SdNotifyReady)
 
 	for watchdog > 0 && wait.For(ctx, watchdog/3) {
-		if err := d.loop.Stuck(); err != nil {
-			d.log.Error("the watchdog is no longer fed", "error", err)
+		if err := stuck(); err != nil {
+			log.Error("the watchdog is no longer fed", "error", err)
 		} else {
 			notify(systemd.SdNotifyWatchdog)
 		}
@@ -38,3 +38,6 @@ func (d *daemon) notifySystemd(ctx context.Context) error {
 	<-ctx.Done()
 	return nil
 }
+
+// started holds with an unusable source too: the daemon waits for it to be mended.
+func (d *daemon) started() bool { return d.ready() == nil || d.status().SourceError != "" }

@@ -35,12 +35,18 @@ type Source struct {
 
 func (s Source) String() string { return "file " + s.Path }
 
+// ReadOnce reports whether the path is standard input or a pipe.
+func (s Source) ReadOnce() bool {
+	info, err := os.Stat(s.Path)
+	return s.Path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
 // Watch loads the path now, whenever it or a key file changes, and at each
 // signal on reload, until ctx ends. A reading is confirmed if an earlier one
 // found the same, and nothing has been written since. Standard input and pipes
 // are read once.
 func (s Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
-	if info, err := os.Stat(s.Path); s.Path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+	if s.ReadOnce() {
 		result, err := Load(s.Path, s.Options)
 		if err == nil {
 			deliver(result.reading(nil, true))

@@ -99,6 +99,14 @@ func (s *Store) Embedded() bool { return s.dialect == goose.DialectSQLite3 }
 // Written is ready after this process has put or abandoned a load balancer. It is for one receiver.
 func (s *Store) Written() <-chan struct{} { return s.written }
 
+// Ping fails unless the store can be read.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.View(ctx, func(tx *Tx) error {
+		_, err := tx.Clock()
+		return err
+	})
+}
+
 // View gives read one state of the store, and returns its error as it is.
 func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plumbline/plumbline/state/file"
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/neutron"
+	"github.com/plumbline/plumbline/state/octavia"
+	"github.com/plumbline/plumbline/state/octavia/api"
+	"github.com/plumbline/plumbline/state/octavia/local"
+	"github.com/plumbline/plumbline/state/octavia/store"
+)
+
+// backend is what the API and its controller stand on: the file, or a cloud.
+type backend struct {
+	api     api.Options
+	site    octavia.Site
+	logging neutron.Logging
+	store   store.Options
+	// attach, if set, completes it once the store is open.
+	attach func()
+}
+
+// readBackend checks all input, and has touched nothing yet.
+func (s *serveRun) readBackend(cmd *cobra.Command) (b *backend, err error) {
+	b = &backend{}
+	if b.store, err = s.storeOptions(); err != nil {
+		return nil, err
+	}
+	if s.auth != "none" || !cmd.Flags().Changed("file") {
+		return nil, errors.New("this version needs -f and --auth none")
+	}
+	return b, s.useFile(b)
+}
+
+// useFile takes networks from the file's subnets, and secrets from a directory.
+func (s *serveRun) useFile(b *backend) error {
+	if info, err := os.Stat(s.certificates); s.certificates != "" && (err != nil || !info.IsDir()) {
+		return fmt.Errorf("--certificates: %q is not a directory", s.certificates)
+	}
+	source := file.Source{Path: s.path, Options: file.Options{Reader: file.APIReader}}
+	intent, err := load(source.Path, source.Options)
+	if err != nil {
+		return err
+	}
+	watch := source.Watch
+	if source.ReadOnce() {
+		watch = nil
+	}
+	b.api.Secrets, b.api.Providers = local.Certificates(s.certificates), []model.Provider{model.ProviderAmphora}
+	if intent.Cluster.Northbound != "" {
+		b.api.Providers = model.Providers()
+	}
+	b.attach = func() {
+		site := local.NewSite(b.api.Store, intent, watch)
+		b.site, b.api.Networks = site, site
+	}
+	return nil
+}
+
+func (b *backend) open(ctx context.Context) (err error) {
+	if b.api.Store, err = store.Open(ctx, b.store); err == nil && b.attach != nil {
+		b.attach()
+	}
+	return err
+}
+
+func (b *backend) close() { _ = b.api.Store.Close() }
