@@ -18,7 +18,9 @@ const (
 	dpkg = "dpkg --no-triggers "
 )
 
-func TestAcceptancePackageUnderSystemd(t *testing.T) {
+// underSystemd is [lab.Guest]. There, the current directory has two versions of the package.
+func underSystemd(t *testing.T) bool {
+	t.Helper()
 	lab.Need(t)
 	// Only the guest has systemd. It finds the packages beside the program.
 	if _, err := os.Stat("/run/systemd/system"); err != nil {
@@ -28,16 +30,22 @@ func TestAcceptancePackageUnderSystemd(t *testing.T) {
 		t.Setenv("PLUMBLINE_BINARY", filepath.Join(dist, "plumbline"))
 	}
 	if !lab.Guest(t, lab.GuestOptions{Systemd: true}) {
-		return
+		return false
 	}
 	t.Chdir(filepath.Dir(lab.Binary(t)))
 	sh(t, "rm -f /usr/sbin/policy-rc.d")
-	defer func() {
+	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(sh(t, "journalctl --no-pager -o short-monotonic -u plumbline | grep -E 'systemd|level=' | tail -60"))
 		}
-	}()
+	})
+	return true
+}
 
+func TestAcceptancePackageUnderSystemd(t *testing.T) {
+	if !underSystemd(t) {
+		return
+	}
 	for _, step := range []struct {
 		name string
 		run  func(*testing.T)
