@@ -71,6 +71,10 @@ func confine(program string, p Process) ([]string, *syscall.SysProcAttr, error) 
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return nil, nil, err
 	}
+	// Whoever inherits a session keyring can read its keys. If the call is refused, so is that.
+	if _, err := unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0); err != nil && !errors.Is(err, unix.ENOSYS) && !errors.Is(err, unix.EPERM) {
+		return nil, nil, fmt.Errorf("give it a keyring of its own: %w", err)
+	}
 	// Setting another user's limits takes CAP_SYS_RESOURCE, and would come late.
 	command := []string{"/usr/bin/prlimit", "--core=0", fmt.Sprint("--nproc=", maxTasks), fmt.Sprint("--fsize=", logLimit)}
 	if p.Confined.Memory > 0 {

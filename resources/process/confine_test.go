@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/internal/lab/conformance"
@@ -59,6 +61,20 @@ func TestConfinedSeesAndMayDoLittle(t *testing.T) {
 		if _, refused := errors.AsType[*process.Refusal](err); allowed && err != nil || !allowed && !refused {
 			t.Errorf("%s: got %v, want allowed = %t", script, err, allowed)
 		}
+	}
+}
+
+func TestConfinedHasAKeyringOfItsOwn(t *testing.T) {
+	lab.Need(t, "perl")
+	// It prints its keyring's number and name.
+	script := fmt.Sprintf(`perl -e '$name = " " x 99; syscall(%d, %d, %d, $name, 99); print syscall(%[1]d, %[4]d, %[3]d, 0), " $name"; exit 1'`,
+		unix.SYS_KEYCTL, unix.KEYCTL_DESCRIBE, unix.KEY_SPEC_SESSION_KEYRING, unix.KEYCTL_GET_KEYRING_ID)
+	got := fmt.Sprint(process.Try(t.Context(), confined(script)))
+	ours, err := unix.KeyctlGetKeyringID(unix.KEY_SPEC_SESSION_KEYRING, false)
+	if err != nil && got == "-1" {
+		return // Nobody here may use keyrings.
+	} else if !strings.Contains(got, ";_ses") || strings.HasPrefix(got, fmt.Sprint(ours, " ")) {
+		t.Errorf("its keyring is %q, and ours %d", got, ours)
 	}
 }
 
