@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"software.sslmate.com/src/go-pkcs12"
 
@@ -52,6 +53,9 @@ type contents struct {
 }
 
 func (c *contents) readPKCS12(data []byte) error {
+	if asksTooManyRounds(data, 0) {
+		return fmt.Errorf("the PKCS#12 file takes more than %d iterations to open: export it with fewer", maxRounds)
+	}
 	key, first, others, err := pkcs12.DecodeChain(data, "")
 	if errors.Is(err, pkcs12.ErrIncorrectPassword) {
 		return errors.New("the PKCS#12 file has a passphrase: export it with an empty one")
@@ -152,4 +156,15 @@ func Extract(data []byte, blockType string) (string, error) {
 
 func encode(blockType string, der []byte) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: blockType, Bytes: der}))
+}
+
+// NextUpdate returns when the first of some CRLs in PEM expires. It is zero if none does.
+func NextUpdate(crls string) (first time.Time) {
+	all, _ := blocks([]byte(crls)) // Validation reports what cannot be read.
+	for _, block := range all {
+		if list, err := x509.ParseRevocationList(block.Bytes); err == nil && !list.NextUpdate.IsZero() && (first.IsZero() || list.NextUpdate.Before(first)) {
+			first = list.NextUpdate
+		}
+	}
+	return first
 }

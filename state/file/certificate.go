@@ -38,7 +38,7 @@ func readListenerTLS(v *value) *model.ListenerTLS {
 		SNI:                  each(v.get("sni_containers").items(), readCertificate),
 		ClientAuthentication: choiceOr(v.get("client_authentication"), model.ClientAuthNone, model.ClientAuthentications()),
 		ClientCA:             readPEM(v.get("client_ca_tls_container"), certificate.CertificateBlock),
-		ClientCRL:            readPEM(v.get("client_crl_container"), certificate.CRLBlock),
+		ClientCRL:            readCRL(v.get("client_crl_container")),
 	}
 	if ca := v.get("client_ca_tls_container"); ca != nil && t.ClientAuthentication == model.ClientAuthNone {
 		ca.warn("no client is asked for a certificate until client_authentication is OPTIONAL or MANDATORY")
@@ -57,7 +57,7 @@ func readPoolTLS(v *value) *model.PoolTLS {
 		TLSOptions:  readTLSOptions(v),
 		Certificate: readOptionalCertificate(v.get("tls_container")),
 		CA:          readPEM(v.get("ca_tls_container"), certificate.CertificateBlock),
-		CRL:         readPEM(v.get("crl_container"), certificate.CRLBlock),
+		CRL:         readCRL(v.get("crl_container")),
 	}
 }
 
@@ -107,6 +107,14 @@ func readCertificate(v *value) model.Certificate {
 		v.warn("the certificate expired on " + expiry.Format(time.DateOnly))
 	}
 	return model.Certificate{Chain: bundle.Chain, Key: bundle.Key}
+}
+
+func readCRL(v *value) string {
+	text := readPEM(v, certificate.CRLBlock)
+	if expiry := certificate.NextUpdate(text); !expiry.IsZero() && time.Now().After(expiry) {
+		v.warn("the list expired on " + expiry.Format(time.DateOnly) + ", so every certificate of its CA is refused")
+	}
+	return text
 }
 
 func readPEM(v *value, blockType string) string {

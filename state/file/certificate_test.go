@@ -148,6 +148,32 @@ func TestExpiredCertificateIsAWarning(t *testing.T) {
 	}
 }
 
+func TestExpiredCRLIsAWarning(t *testing.T) {
+	ca, _ := enterCertificates(t)
+	list := &x509.RevocationList{Number: big.NewInt(1), NextUpdate: time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)}
+	der, err := x509.CreateRevocationList(rand.Reader, list, ca.Certificate, ca.key)
+	must(t, err)
+	write(t, "old.crl", ca.crl(t)+pemOf("X509 CRL", der))
+	result, err := load(pool("tls_enabled: true, ca_tls_container: ca.pem, crl_container: old.crl"))
+	if err != nil || len(result.Warnings) != 1 || !strings.HasPrefix(result.Warnings[0].Message, "the list expired on 2020-01-02") {
+		t.Errorf("got %v, and the warnings %v", err, result.Warnings)
+	}
+}
+
+// Each of a file's three counts in turn becomes one that would take seconds.
+func TestPKCS12WithTooManyIterationsIsRefusedUnopened(t *testing.T) {
+	ca, site := enterCertificates(t)
+	const few, many = "\x02\x03\x00\x80\x00", "\x02\x03\x7f\xff\xff" // as DER
+	parts := strings.Split(site.pkcs12(t, pkcs12.Modern.WithIterations(0x8000), "", ca), few)
+	if len(parts) != 4 {
+		t.Fatalf("there are %d counts", len(parts)-1)
+	}
+	for at := 1; at < len(parts); at++ {
+		write(t, "slow.p12", strings.Join(parts[:at], few)+many+strings.Join(parts[at:], few))
+		wantRefusals(t, []refusal{{terminating("default_tls_container: slow.p12"), "more than 1000000 iterations"}})
+	}
+}
+
 func TestTLSRefusals(t *testing.T) {
 	ca, site := enterCertificates(t)
 	short, err := rsa.GenerateKey(rand.Reader, 1024)
