@@ -161,7 +161,24 @@ func TestLoadBalancerRefusals(t *testing.T) {
 	for port := range 101 {
 		listeners = append(listeners, fmt.Sprintf("l%d: {protocol: TCP, protocol_port: %[1]d}", port+1))
 	}
+	members := func(count int) string {
+		var all []string
+		for port := range count {
+			all = append(all, fmt.Sprintf("{address: 10.1.0.11, protocol_port: %d}", port+1))
+		}
+		return "members: [" + strings.Join(all, ", ") + "]"
+	}
+	sharing := strings.ReplaceAll(strings.Join(listeners[:100], ", "), "}", ", default_pool: p}")
 	wantRefusals(t, []refusal{
+		{balancer("listeners: {" + sharing + "}, pools: {p: {protocol: TCP, " + members(201) + "}}"), "have 20100 members, counted once for each listener"},
+		{pool("healthmonitor: {type: PING}, " + members(501)), "have 501 members with a PING monitor"},
+		{balancer("") + "namespaces: {amphora-a-1: {}}\n", `needs the namespace "amphora-a-1"`},
+		{
+			balancer("}, b: {vip: {bridge: wan, address: 10.2.0.1/24}, member_ports: {back: {bridge: lan, addresses: 10.1.0.100/24}}"),
+			`b.member_ports.back.addresses: "10.1.0.100" is an address of load balancer "a"`,
+		},
+		{pair("bridge: lan, "+bases, "pools: {p: {protocol: TCP, members: {address: 10.1.0.102, protocol_port: 1025}}}"), "is an address of this load balancer's amphorae"},
+		{udpPool("healthmonitor: {type: HTTP, url_path: /$a}"), "url_path: for a UDP pool"},
 		{loadBalancer(""), "a.vip: is required"},
 		{loadBalancer("vip: {bridge: lan}"), "vip.address: is required"},
 		{loadBalancer("vip: {address: 10.1.0.1/24}"), "needs a bridge, a macvlan or an ovn_port"},

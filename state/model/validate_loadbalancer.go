@@ -13,6 +13,8 @@ const (
 	maxMembers        = 5000 // in all pools together
 	maxAdditionalVIPs = 16
 	maxMemberPorts    = 32
+	maxServers        = 20_000 // members, once for each listener that uses them: HAProxy's start takes their square
+	maxPinged         = 500    // each check is a process, of the 1,024 that an amphora may have
 	minMemoryLimit    = 32 << 20
 )
 
@@ -37,33 +39,6 @@ type balancerCheck struct {
 	can Capabilities
 }
 
-func checkLoadBalancers(f *field, intent Intent) {
-	type claim struct {
-		network [3]string
-		addr    netip.Addr
-	}
-	claims := map[claim]string{}
-	for _, lb := range intent.LoadBalancers {
-		at := f.at(lb.ID)
-		checkLoadBalancer(at, lb, balancerCheck.checkAttachment)
-		at.at("provider").refuseIf(lb.Provider == ProviderOVN && intent.Cluster.Northbound == "", "the ovn provider needs ovn.northbound and ovn.southbound")
-
-		network := [3]string{lb.VIP.Switch}
-		if len(lb.Amphorae) > 0 {
-			network[1], network[2] = lb.Amphorae[0].Port.Bridge, lb.Amphorae[0].Port.Macvlan
-		}
-		for _, own := range ownAddresses(at, lb) {
-			if c := (claim{network, own.Addr()}); network == [3]string{} || !own.IsValid() {
-				continue // The network of a logical port is not known here.
-			} else if first := claims[c]; first == "" {
-				claims[c] = lb.ID
-			} else if first != lb.ID {
-				own.field.refuse("%q is an address of load balancer %q on the same network", c.addr, first)
-			}
-		}
-	}
-}
-
 func checkLoadBalancer(f *field, lb LoadBalancer, checkRoot func(balancerCheck, *field)) {
 	checkName(f, lb.ID, maxName)
 	members := 0
@@ -80,6 +55,26 @@ func checkLoadBalancer(f *field, lb LoadBalancer, checkRoot func(balancerCheck, 
 	checkRoot(c, f)
 	c.checkListeners(f.at("listeners"))
 	c.checkPools(f.at("pools"))
+	if c.can.Amphorae {
+		c.checkLoad(f.at("pools"))
+	}
+}
+
+// checkLoad refuses more members than one HAProxy can bear.
+func (c balancerCheck) checkLoad(f *field) {
+	servers, pinged := 0, 0
+	for _, l := range c.Listeners {
+		for _, pool := range c.PoolsOf(l) {
+			servers += len(pool.Members)
+		}
+	}
+	for _, pool := range c.Pools {
+		if pool.Monitored() && pool.HealthMonitor.Type == MonitorPing {
+			pinged += len(pool.Members)
+		}
+	}
+	f.refuseIf(servers > maxServers, "have %d members, counted once for each listener that uses them; at most %d are allowed", servers, maxServers)
+	f.refuseIf(pinged > maxPinged, "have %d members with a PING monitor; at most %d are allowed", pinged, maxPinged)
 }
 
 // checkShape reports whether the provider has the topology.
@@ -201,6 +196,13 @@ func amphoraPorts(f *field, amphora Amphora) []placedPort {
 
 func (c balancerCheck) hasVIP(addr netip.Addr) bool {
 	return slices.ContainsFunc(c.VIP.Addresses(), func(vip netip.Prefix) bool { return vip.Addr() == addr })
+}
+
+func (c balancerCheck) hasPortWith(addr netip.Addr) bool {
+	has := func(p Port) bool {
+		return slices.ContainsFunc(p.Addresses, func(own netip.Prefix) bool { return own.Addr() == addr })
+	}
+	return slices.ContainsFunc(c.Amphorae, func(a Amphora) bool { return slices.ContainsFunc(a.Ports(), has) })
 }
 
 // checkFamily passes if a VIP has the address's family, or is unreadable and so might.

@@ -14,6 +14,7 @@ const (
 	maxRetries        = 10
 	maxExpectedCodes  = 32
 	maxURLPath        = 2048
+	maxUDPURLPath     = 900
 	maxMonitorDelay   = 24 * time.Hour
 	minUDPDelay       = 3 * time.Second     // as in Octavia
 	maxAffinity       = 65535 * time.Second // OVN's limit
@@ -88,6 +89,7 @@ func (c balancerCheck) checkMembers(f *field, pool Pool) {
 		address, hasPort := at.at("address"), checkProtocolPort(at.at("protocol_port"), m.ProtocolPort)
 		if checkHostAddress(address, m.Address) && hasPort &&
 			address.refuseIf(c.hasVIP(m.Address), "%q is a VIP of this load balancer", m.Address) &&
+			address.refuseIf(c.hasPortWith(m.Address), "%q is an address of this load balancer's amphorae", m.Address) &&
 			address.as(ViolationConflict).refuseIf(endpoints.again(m.Endpoint()), "%s is in this pool twice", m.Endpoint()) {
 			checkName(at.at("name"), m.ID, maxName)
 			at.at("name").refuseIf(ids.again(m.ID), "%q names two members of this pool", m.ID)
@@ -132,7 +134,11 @@ func (c balancerCheck) checkMonitor(f *field, pool Pool, m HealthMonitor) {
 	case !f.at("type").refuseIf(!slices.Contains(fitting, m.Type), "%s cannot check a %s pool, which takes: %s", m.Type, pool.Protocol, listed(fitting)):
 	case m.Type.SpeaksHTTP():
 		checkHTTPMonitor(f, m)
-		f.at("http_method").refuseIf(pool.Protocol.Transport() != ProtocolTCP && m.HTTPMethod != "GET", "only GET can check a %s pool", pool.Protocol)
+		if pool.Protocol.Transport() != ProtocolTCP { // keepalived's checks
+			f.at("http_method").refuseIf(m.HTTPMethod != "GET", "only GET can check a %s pool", pool.Protocol)
+			f.at("url_path").refuseIf(len(m.URLPath) > maxUDPURLPath || strings.ContainsAny(m.URLPath, "!#$'"),
+				"for a %s pool, keep it within %d characters, and percent-encode ! # $ and '", pool.Protocol, maxUDPURLPath)
+		}
 	default:
 		const needsHTTP = "is only for an HTTP or HTTPS monitor"
 		f.at("http_method").refuseIf(m.HTTPMethod != "", needsHTTP)
