@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -39,7 +40,7 @@ func choose(ctx context.Context, d *engine.Desired, s engine.Scope, lb model.Loa
 	if err != nil {
 		return design{}, err
 	}
-	chosen, err := propose(ctx, lb, last)
+	chosen, err := propose(ctx, s, lb, last)
 	refused, isRefused := errors.AsType[refusal](err)
 	switch {
 	case isRefused && last.Files == nil:
@@ -71,13 +72,18 @@ type refusal struct{ error }
 
 // propose renders a load balancer and, unless that gives the last design's
 // files again, has HAProxy check them under the limits that it will run with.
-func propose(ctx context.Context, lb model.LoadBalancer, last design) (design, error) {
-	if err := checkUDP(lb); err != nil {
+func propose(ctx context.Context, s engine.Scope, lb model.LoadBalancer, last design) (design, error) {
+	if err := cmp.Or(checkUDP(lb), checkPrograms(lb)); err != nil {
+		return design{}, err
+	}
+	descriptors, err := fewestDescriptors(s, lb)
+	if err != nil {
 		return design{}, err
 	}
 	next := design{LoadBalancer: lb, Files: []file.File{probeConfig(lb)}}
 	config, err := haproxy.Render(lb, haproxy.Amphora{
-		RunDir: process.RunDir, StateFile: process.FilesDir + "/" + stateFile, Peers: peers(lb), MemoryLimit: next.memory(),
+		RunDir: process.RunDir, StateFile: process.FilesDir + "/" + stateFile, Peers: peers(lb),
+		MemoryLimit: next.memory(), Descriptors: descriptors,
 	})
 	if err != nil {
 		return design{}, refusal{err}
@@ -101,6 +107,19 @@ func propose(ctx context.Context, lb model.LoadBalancer, last design) (design, e
 		err = refusal{haproxy.Refusal(config, verdict.Output)}
 	}
 	return next, err
+}
+
+// fewestDescriptors is the limit that suits both of a pair, which share their files.
+func fewestDescriptors(s engine.Scope, lb model.LoadBalancer) (int, error) {
+	fewest := math.MaxInt
+	for _, a := range lb.Amphorae {
+		limit, err := process.Descriptors(s, slotOf(a).proxy())
+		if err != nil {
+			return 0, err
+		}
+		fewest = min(fewest, limit)
+	}
+	return fewest, nil
 }
 
 func (d design) memory() int64 { return cmp.Or(d.LoadBalancer.MemoryLimit, defaultMemory) }

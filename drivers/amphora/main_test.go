@@ -116,12 +116,17 @@ loadbalancers:
 `, vipFields, w.weight+1, w.pool)
 }
 
+func (s *site) write(yaml string) {
+	s.t.Helper()
+	if err := os.WriteFile(s.file, []byte(yaml), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
 // declare returns the plan that was applied.
 func (s *site) declare(w web, flags ...string) string {
 	s.t.Helper()
-	if err := os.WriteFile(s.file, []byte(w.yaml()), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
+	s.write(w.yaml())
 	return string(s.plumbline(append([]string{"reconcile", "-f", s.file}, flags...)...))
 }
 

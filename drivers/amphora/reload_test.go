@@ -112,6 +112,9 @@ func TestHealthAndCountsOutlastReloads(t *testing.T) {
 	}
 
 	lab.Signal(t, syscall.SIGKILL, "amphora-web-1", "haproxy")
+	if got := s.status().Listeners["http"]; got.OperatingStatus != model.OperatingError || got.Stats.TotalConnections != sent {
+		t.Fatalf("without HAProxy the listener is %s, with %+v", got.OperatingStatus, got.Stats)
+	}
 	s.declare(w)
 	s.mustAsk("")
 	if got := s.status().Listeners["http"].Stats.TotalConnections; got != sent+1 {

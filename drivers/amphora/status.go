@@ -31,7 +31,7 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 	if last, _ := lastAccepted(s); last.Files != nil { // It is what runs, even if a later one was refused.
 		lb = last.LoadBalancer
 	}
-	report := balancer.Report{Amphorae: map[string]model.AmphoraStatus{}}
+	report := balancer.Report{Listeners: map[string]balancer.ListenerReport{}, Amphorae: map[string]model.AmphoraStatus{}}
 	workers := map[slot][]worker{}
 	var serving bool
 	var fault string
@@ -58,8 +58,9 @@ func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalance
 		l, _ := at.readLedger(s) // What is live is better than nothing.
 		sum.add(l.total(workers[at]))
 	}
-	for id, listener := range report.Listeners {
-		listener.Stats = sum[id]
+	for id, stats := range sum { // To fall to zero and come back would count as new traffic.
+		listener, open := report.Listeners[id]
+		listener.Closed, listener.Stats = !open, stats
 		report.Listeners[id] = listener
 	}
 	return report

@@ -1,7 +1,6 @@
 package amphora_test
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -17,10 +16,7 @@ func TestUDPIsRefusedExactlyWithoutIPVS(t *testing.T) {
 	}
 	s := newSite(t)
 	s.declare(web{})
-	yaml := strings.Replace(web{}.yaml(), "listeners:\n", "listeners:\n      dns: {protocol: UDP, protocol_port: 53}\n", 1)
-	if err := os.WriteFile(s.file, []byte(yaml), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	s.write(strings.Replace(web{}.yaml(), "listeners:\n", "listeners:\n      dns: {protocol: UDP, protocol_port: 53}\n", 1))
 	output, err := exec.Command(lab.Binary(t), "reconcile", "-f", s.file).CombinedOutput()
 	refused := strings.Contains(string(output), "listener dns: UDP cannot be balanced: this kernel has no IPVS")
 	if refused != (err != nil) || refused != (keepalived.ProbeIPVS() != nil) {

@@ -22,8 +22,8 @@ type Provider interface {
 	Status(ctx context.Context, s engine.Scope, lb model.LoadBalancer) Report
 }
 
-// Report is what a data plane says of itself. Its maps are by ID, and leave out
-// whatever is not being served. It draws no conclusions about the load balancer.
+// Report is what a data plane says of itself. Its maps are by ID, and may leave
+// out whatever is not being served. It draws no conclusions about the load balancer.
 type Report struct {
 	Listeners map[string]ListenerReport
 	Pools     map[string]PoolReport
@@ -32,10 +32,11 @@ type Report struct {
 	Reason string
 }
 
-// ListenerReport is of a listener that takes traffic.
+// ListenerReport is of a listener that takes traffic, or has statistics from when it did.
 type ListenerReport struct {
-	Full  bool             // it is at its connection limit
-	Stats model.Statistics // over all of its amphorae
+	Closed bool             // it takes none now
+	Full   bool             // it is at its connection limit
+	Stats  model.Statistics // over all of its amphorae
 }
 
 // PoolReport is of a pool that a listener uses.

@@ -36,7 +36,7 @@ func rollUp(lb model.LoadBalancer, can model.Capabilities, r Report, provisioned
 		switch inherited := status.Pools[l.DefaultPool].OperatingStatus; {
 		case !l.AdminStateUp || !lb.AdminStateUp:
 			listener.OperatingStatus = model.OperatingOffline
-		case !served:
+		case !served || report.Closed:
 			listener.OperatingStatus = missing
 			v.weigh(missing, cmp.Or(r.Reason, "listener "+l.ID+" is not being served"))
 		case report.Full:

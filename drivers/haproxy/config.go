@@ -12,7 +12,6 @@
 package haproxy
 
 import (
-	"cmp"
 	"net/netip"
 	"path"
 	"slices"
@@ -42,9 +41,10 @@ type Amphora struct {
 	StateFile string
 	// Peers names both amphorae of a pair, or else the only one.
 	Peers []Peer
-	// MemoryLimit is in bytes, and bounds the number of connections. 0: there is none.
+	// MemoryLimit, in bytes, and the hard limit on Descriptors bound the number
+	// of connections. 0: there is none.
 	MemoryLimit int64
-	Threads     int // 0: one
+	Descriptors int
 }
 
 // Peer is an amphora that keeps persistence tables.
@@ -92,11 +92,12 @@ func Render(lb model.LoadBalancer, at Amphora) (Config, error) {
 	slices.SortFunc(pools, func(a, b model.Pool) int { return strings.Compare(a.ID, b.ID) })
 	pools = slices.CompactFunc(pools, func(a, b model.Pool) bool { return a.ID == b.ID })
 
-	r := renderer{lb: lb, capacity: capacity(lb, listeners, at.MemoryLimit)}
+	r := renderer{lb: lb, capacity: capacity(lb, listeners, pools, at)}
 	r.global(at, pools)
 	if slices.ContainsFunc(pools, keepsTable) {
 		r.peers(at)
 	}
+	r.streamTable()
 	for _, listener := range listeners {
 		r.frontend(listener)
 		for _, pool := range lb.PoolsOf(listener) {
@@ -124,9 +125,9 @@ func (r *renderer) global(at Amphora, pools []model.Pool) {
 	if slices.ContainsFunc(pools, model.Pool.Monitored) {
 		r.line("server-state-file %s", at.StateFile)
 	}
-	r.line("nbthread %s", cmp.Or(at.Threads, 1))
+	r.line("nbthread 1")
 	r.line("maxconn %s", r.capacity)
-	r.line("no strict-limits") // with fewer descriptors than that takes, serve fewer
+	r.line("no strict-limits") // if the descriptors are too few even for that, start all the same
 	r.line("max-spread-checks 250ms")
 	r.line("ssl-load-extra-files none")
 	// A cached session could be resumed on a listener that wants another client

@@ -117,15 +117,23 @@ func TestRefusalNamesTheObjectAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestMemoryBoundsConnections(t *testing.T) {
+func TestMemoryAndDescriptorsBoundConnections(t *testing.T) {
 	plain := model.LoadBalancer{AdminStateUp: true, VIP: samples(t)().VIP, Listeners: []model.Listener{listener("a", model.ProtocolTCP, 1, "")}}
 	for _, c := range []struct {
-		lb     model.LoadBalancer
-		memory int64
-		want   string
-	}{{plain, 0, "50000"}, {plain, 8 << 30, "50000"}, {plain, 256 << 20, "5120"}, {samples(t)(), 256 << 20, "1920"}, {plain, 1, "16"}} {
+		lb          model.LoadBalancer
+		memory      int64
+		descriptors int
+		want        string
+	}{
+		{plain, 0, 0, "50000"},
+		{plain, 8 << 30, 524288, "50000"},
+		{plain, 256 << 20, 0, "5120"},
+		{plain, 8 << 30, 4096, "2015"},
+		{samples(t)(), 256 << 20, 0, "1919"},
+		{plain, 1, 1, "16"},
+	} {
 		at := alone("/run")
-		at.MemoryLimit = c.memory
+		at.MemoryLimit, at.Descriptors = c.memory, c.descriptors
 		config, err := haproxy.Render(c.lb, at)
 		must(t, err)
 		if strings.Count(mainFile(config), "maxconn "+c.want+"\n") != 2 {

@@ -7,8 +7,8 @@ import (
 )
 
 // speaksHTTP holds too for a TCP listener whose pool does.
-func (r *renderer) speaksHTTP(l model.Listener) bool {
-	pool, _ := r.lb.Pool(l.DefaultPool)
+func speaksHTTP(lb model.LoadBalancer, l model.Listener) bool {
+	pool, _ := lb.Pool(l.DefaultPool)
 	return l.Protocol.ParsesHTTP() || pool.Protocol == model.ProtocolHTTP
 }
 
@@ -16,7 +16,7 @@ func (r *renderer) frontend(l model.Listener) {
 	defer r.within("listener", l.ID)()
 	r.section("frontend listener:%s", l.ID)
 	switch {
-	case r.speaksHTTP(l):
+	case speaksHTTP(r.lb, l):
 		r.line("mode http")
 		// Closing an idle connection at a reload could cross a request on its way.
 		r.line("option idle-close-on-response")
@@ -35,6 +35,7 @@ func (r *renderer) frontend(l model.Listener) {
 		r.line("tcp-request inspect-delay %s", r.timeout("timeout_tcp_inspect", l.Timeouts.TCPInspect))
 	}
 	r.allowedClients(l)
+	r.boundStreams(l)
 	if !l.Protocol.ParsesHTTP() && len(l.InsertHeaders)+len(l.L7Policies) > 0 {
 		r.fail("a %s listener reads no requests, so it takes no insert_headers or l7policies", l.Protocol)
 	}

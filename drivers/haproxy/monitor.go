@@ -102,7 +102,8 @@ func (r *renderer) probeTransport(m model.Member, p model.Pool) (options syntax)
 		return options
 	}
 	if hm.DomainName != "" {
-		options += r.phrase(" check-sni %s", hm.DomainName)
+		name, _, _ := strings.Cut(hm.DomainName, ":") // A Host may have a port.
+		options += r.phrase(" check-sni %s", name)
 	}
 	return options
 }

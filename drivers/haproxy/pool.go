@@ -28,7 +28,7 @@ var proxyHeaders = map[model.Protocol]syntax{
 // backend writes a pool as one listener uses it, for the timeouts are the listener's.
 func (r *renderer) backend(p model.Pool, l model.Listener) {
 	defer r.within("pool", p.ID)()
-	http := r.speaksHTTP(l)
+	http := speaksHTTP(r.lb, l)
 	r.section("backend pool:%s:%s", p.ID, l.ID)
 	if http {
 		r.line("mode http")

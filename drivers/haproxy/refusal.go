@@ -9,8 +9,9 @@ import (
 
 var (
 	// An alert may go on in indented lines.
-	alertPattern = regexp.MustCompile(`(?m)^\[ALERT\] +\(\d+\) : (?:config : )?(.*(?:\n[ \t].*)*)`)
-	placePattern = regexp.MustCompile(`(?:parsing | at )?\[` + regexp.QuoteMeta(configFile) + `:(\d+)\](?: ?: )?`)
+	alertPattern  = regexp.MustCompile(`(?m)^\[ALERT\] +\(\d+\) : (?:config : )?(.*(?:\n[ \t].*)*)`)
+	placePattern  = regexp.MustCompile(`(?:parsing | at )?\[` + regexp.QuoteMeta(configFile) + `:(\d+)\](?: ?: )?`)
+	memoryPattern = regexp.MustCompile(`(?mi)out of memory\.?$`)
 	// What an alert begins with to say where it is, in names that are not the user's.
 	preamblePattern = regexp.MustCompile(`^(?:(?:Proxy '[^']*'|'(?:bind|server) [^']*'(?: in section '\w+')?|error detected [^']*'[^']*'(?: while parsing '[^']*' rule)?) ?: )+`)
 )
@@ -20,7 +21,9 @@ var (
 // file, which holds no secret.
 func Refusal(config Config, output string) error {
 	alert := alertPattern.FindStringSubmatch(output)
-	if alert == nil {
+	if memoryPattern.MatchString(output) {
+		return errors.New("HAProxy cannot load it within the memory_limit")
+	} else if alert == nil {
 		return errors.New("HAProxy's check failed: " + oneLine(output))
 	}
 	var object string

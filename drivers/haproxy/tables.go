@@ -14,7 +14,7 @@ const taught = 0x3
 
 var (
 	peersPattern   = regexp.MustCompile(`id=amphorae disabled=\d+ flags=0x([0-9a-f]+)`)
-	entriesPattern = regexp.MustCompile(`used:[1-9]`)
+	entriesPattern = regexp.MustCompile(`table: pool:.* used:[1-9]`)
 )
 
 // AwaitTables returns once a reload would lose no persistence. A worker hands

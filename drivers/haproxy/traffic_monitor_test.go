@@ -40,7 +40,7 @@ func (s *site) monitors(t *testing.T) {
 	// The first is Octavia's bug 2119489.
 	for path, want := range map[string]string{
 		"/check?a=%20&b='$c'": `HEAD HTTP/1.1, Host "a.example", SNI ""`,
-		"/secure":             `GET HTTP/1.1, Host "a.example", SNI "a.example"`,
+		"/secure":             `GET HTTP/1.1, Host "a.example:8443", SNI "a.example"`,
 		"/status/202":         `GET HTTP/1.0, Host "", SNI ""`,
 		"/h2":                 `GET HTTP/2.0, Host "", SNI ""`,
 	} {

@@ -156,7 +156,7 @@ loadbalancers:
       by-https:
         <<: *http
         members: [{<<: *a, monitor_port: 8443}, *b]
-        healthmonitor: {<<: *quick, type: HTTPS, url_path: /secure, http_version: 1.1, domain_name: a.example}
+        healthmonitor: {<<: *quick, type: HTTPS, url_path: /secure, http_version: 1.1, domain_name: "a.example:8443"}
       by-tcp: {<<: *http, members: [*a, {<<: *b, monitor_port: 1}], healthmonitor: {<<: *quick, type: TCP}}
       by-hello: {<<: *http, members: [{<<: *a, monitor_port: 8443}, *b], healthmonitor: {<<: *quick, type: TLS-HELLO}}
       by-ping:
