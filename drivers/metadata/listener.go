@@ -29,6 +29,7 @@ type listener struct {
 
 	// Observed only.
 	stranded bool               // its interface or namespace has been replaced
+	misled   []netip.Addr       // link-local addresses that are not pinned as its guests need
 	haproxy  []process.Identity // the stock agent's proxy, in place of ours
 }
 
@@ -63,7 +64,11 @@ func (listeners) Observe(ctx context.Context, s engine.Scope, want []listener) (
 		return nil, err
 	case site != nil:
 		now, err := proxy.PlaceOf(*site)
-		return []engine.Found[listener]{{Value: listener{Site: *site, stranded: now != site.Place}}}, err
+		l := listener{Site: *site, stranded: now != site.Place}
+		if err == nil && !l.stranded {
+			l.misled, err = misled(*site)
+		}
+		return []engine.Found[listener]{{Value: l}}, err
 	case len(want) == 0:
 		return nil, nil
 	}
@@ -93,6 +98,7 @@ func (listeners) Diff(have, want listener) []engine.Change {
 		c.Compare("addresses", "", addressesOf(want.Site), engine.InPlace)
 	default:
 		c.Compare("addresses", addressesOf(have.Site), addressesOf(want.Site), engine.InPlace)
+		c.Compare("unpinned", lists.Map(have.misled, netip.Addr.String), []string(nil), engine.InPlace)
 		c.Compare("backlog", have.Backlog, want.Backlog, engine.Recreate)
 		c.Compare("timeouts", fmt.Sprintf("%+v", have.Timeouts), fmt.Sprintf("%+v", want.Timeouts), engine.Recreate)
 	}
@@ -116,14 +122,16 @@ func without(all, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(others, text) })
 }
 
-func (listeners) Apply(ctx context.Context, s engine.Scope, have *listener, want listener) error {
+func (listeners) Apply(ctx context.Context, s engine.Scope, have *listener, want listener) (err error) {
 	network, _ := networkOf(s.Name)
+	if want.Place, err = proxy.PlaceOf(want.Site); err != nil {
+		return err
+	} else if err := tendNeighbours(want.Site); err != nil { // before the proxy believes an address
+		return err
+	}
 	var site *proxy.Site
 	if have != nil && have.haproxy == nil {
-		site, want.Place = &have.Site, have.Place
-		if err := forgetFormerGuests(want.Site); err != nil {
-			return err
-		}
+		site = &have.Site
 	} else if have != nil {
 		if err := process.End(ctx, have.haproxy); err != nil {
 			return err

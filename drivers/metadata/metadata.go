@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/plumbline/plumbline/drivers/metadata/proxy"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/engine"
@@ -47,11 +49,11 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 	port.SwitchName, port.MTU = name, cmp.Or(n.MTU, present.MTU)
 
 	site := proxy.Site{Netns: netns, Interface: port.Name, Backlog: dr.Host.Proxy.Backlog, Timeouts: dr.Host.Proxy.Timeouts, Guests: n.Guests}
-	if n.IPv6 {
-		if site.IPv6, err = hostHasIPv6(); err != nil {
-			return nil, err
-		}
+	hasIPv6, err := hostHasIPv6()
+	if err != nil {
+		return nil, err
 	}
+	site.IPv6 = n.IPv6 && hasIPv6
 	for _, at := range site.Listeners() {
 		port.Addresses = append(port.Addresses, netip.PrefixFrom(at.Addr(), at.Addr().BitLen()))
 	}
@@ -66,8 +68,14 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 	d.Add(namespace.Namespace{Name: netns})
 	d.Add(file.DirectoryOf(dr.Instance, scope), namespace.Needs(netns)...)
 	d.Add(sysctl.Sysctl{Netns: netns, Name: "net.ipv4.ip_forward", Value: "0"})
+	var guards []engine.Dep
+	if hasIPv6 { // Or any guest could give the namespace routes, addresses and an MTU.
+		deaf := sysctl.Sysctl{Netns: netns, Name: "net.ipv6.conf.default.accept_ra", Value: "0"}
+		d.Add(deaf)
+		guards = append(guards, engine.After(deaf.Key()))
+	}
 	host := network.Host{Instance: dr.Instance, Switches: dr.Switches, OVS: dr.Host.OVS, OVSTLS: dr.Host.OVSTLS}
-	host.Wire(ctx, d, network.Wiring{Scope: scope, Netns: netns, Ports: []model.Port{port}, Unannounced: true})
+	host.Wire(ctx, d, network.Wiring{Scope: scope, Netns: netns, Ports: []model.Port{port}, Guards: guards, Unannounced: true})
 	l := listener{Site: site}
 	d.Add(l, engine.After(process.Key("", processName)).IfManaged())
 	dr.addChecksumRule(ctx, d, netns, append([]engine.Dep{engine.After(l.Key())}, network.AfterAddresses(netns, port)...))
@@ -97,11 +105,12 @@ func stockName(network string) string { return "tap" + network[:min(len(network)
 
 // hostEnd names the outer end of a network's veth as the stock agent does,
 // unless another network's id begins alike and that has the name, or is first in
-// line for it. A name that is in use is kept.
+// line for it. A name that is in use is kept. Only a UUID makes a name that is
+// safe to take: the network "1" would get tap10, which may be a guest's.
 func (dr Driver) hostEnd(n model.MetadataNetwork, inner string) (string, link.Info, error) {
 	scope := model.MetadataScope(n.ID)
 	usual, derived := stockName(n.ID)+"0", link.HostEnd(dr.Instance, scope, inner)
-	if present, err := link.Lookup(derived); err != nil || present.Exists {
+	if present, err := link.Lookup(derived); err != nil || present.Exists || uuid.Validate(n.ID) != nil {
 		return derived, present, err
 	}
 	present, err := link.Lookup(usual)

@@ -2,8 +2,9 @@ package metadata
 
 import (
 	"bytes"
-	"context"
 	"errors"
+	"maps"
+	"net"
 	"net/netip"
 	"slices"
 
@@ -20,59 +21,81 @@ func neighboursAt(h *netlink.Handle, site proxy.Site) ([]netlink.Neigh, error) {
 }
 
 func guestAt(site proxy.Site, n netlink.Neigh) (model.Guest, bool) {
-	address, _ := netip.AddrFromSlice(n.IP)
-	i := slices.IndexFunc(site.Guests, func(g model.Guest) bool { return slices.Contains(g.Addresses, address.Unmap()) })
+	i := slices.IndexFunc(site.Guests, func(g model.Guest) bool { return slices.Contains(g.Addresses, addressOf(n)) })
 	if i < 0 {
 		return model.Guest{}, false
 	}
 	return site.Guests[i], true
 }
 
-// forgetFormerGuests drops what the kernel remembers of an address's last owner,
-// to whose MAC it would go on answering for up to a minute.
-func forgetFormerGuests(site proxy.Site) error {
-	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
-		neighbours, err := neighboursAt(h, site)
-		for _, n := range neighbours {
-			if g, known := guestAt(site, n); known && n.HardwareAddr != nil && !bytes.Equal(g.MAC, n.HardwareAddr) {
-				if err := h.NeighDel(&n); err != nil && !errors.Is(err, unix.ENOENT) {
-					return err
-				}
-			}
-		}
-		return err
-	})
+func addressOf(n netlink.Neigh) netip.Addr {
+	address, _ := netip.AddrFromSlice(n.IP)
+	return address.Unmap()
 }
 
-// Probe fails until OVN carries a served network's traffic. ovn-controller does
-// not say when it has installed a localport, but from then on it answers for the
-// IPv4 addresses of the guests, whether or not they run. So each call asks for
-// those, and a network that has none passes.
-func Probe(ctx context.Context, instance, network string) error {
-	site, err := proxyOf(instance).Describe(ctx, network)
-	if err != nil {
-		return err
-	} else if site == nil {
-		return errNotListening
-	}
-	var asked []netlink.Neigh
+// pinning says how the neighbours differ from one permanent entry for each
+// link-local address of a guest. OVN does not answer for those, so the kernel
+// would believe whoever claims one, and send it that guest's data.
+func pinning(site proxy.Site, neighbours []netlink.Neigh) (missing map[netip.Addr]net.HardwareAddr, surplus []netlink.Neigh) {
+	missing = map[netip.Addr]net.HardwareAddr{}
 	for _, g := range site.Guests {
-		if i := slices.IndexFunc(g.Addresses, netip.Addr.Is4); i >= 0 && !g.AnyMAC {
-			asked = append(asked, netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET, IP: g.Addresses[i].AsSlice(), Flags: unix.NTF_USE})
+		for _, address := range g.LinkLocals() {
+			if site.IPv6 {
+				missing[address] = g.MAC
+			}
 		}
 	}
+	for _, n := range neighbours {
+		switch mac, wanted := missing[addressOf(n)]; {
+		case n.Family != unix.AF_INET6 || n.State&unix.NUD_PERMANENT == 0:
+		case !wanted:
+			surplus = append(surplus, n)
+		case bytes.Equal(mac, n.HardwareAddr):
+			delete(missing, addressOf(n))
+		}
+	}
+	return missing, surplus
+}
+
+// misled lists the addresses whose pins are lost, as they are when the link goes down or gets another MAC.
+func misled(site proxy.Site) (addresses []netip.Addr, err error) {
+	if !site.IPv6 {
+		return nil, nil
+	}
+	err = netns.Netlink(site.Netns, func(h *netlink.Handle) error {
+		neighbours, err := neighboursAt(h, site)
+		missing, _ := pinning(site, neighbours)
+		addresses = slices.SortedFunc(maps.Keys(missing), netip.Addr.Compare)
+		return err
+	})
+	return addresses, err
+}
+
+// tendNeighbours pins the guests. It also drops what the kernel remembers of an
+// address's last owner, to whose MAC it would go on answering for up to a minute.
+func tendNeighbours(site proxy.Site) error {
 	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
-		neighbours, err := neighboursAt(h, *site)
-		answered := func(n netlink.Neigh) bool { _, known := guestAt(*site, n); return known && n.HardwareAddr != nil }
-		if err != nil || len(asked) == 0 || slices.ContainsFunc(neighbours, answered) {
+		neighbours, err := neighboursAt(h, site)
+		if err != nil {
 			return err
 		}
-		for _, n := range asked {
-			_ = h.NeighDel(&n) // The kernel would wait a second before it asks again.
-			if err := h.NeighSet(&n); err != nil {
+		missing, surplus := pinning(site, neighbours)
+		for _, n := range neighbours {
+			if g, known := guestAt(site, n); known && n.Family == unix.AF_INET && n.HardwareAddr != nil && !bytes.Equal(g.MAC, n.HardwareAddr) {
+				surplus = append(surplus, n)
+			}
+		}
+		for _, n := range surplus {
+			if err := h.NeighDel(&n); err != nil && !errors.Is(err, unix.ENOENT) {
 				return err
 			}
 		}
-		return errors.New("OVN has not installed its port yet")
+		for address, mac := range missing {
+			pin := netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET6, IP: address.AsSlice(), HardwareAddr: mac, State: unix.NUD_PERMANENT}
+			if err := h.NeighSet(&pin); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/plumbline/plumbline/internal/ovn"
+	"github.com/plumbline/plumbline/internal/ovnnet"
 	"github.com/plumbline/plumbline/state/model"
 )
-
-// usableID fits in the names of a namespace, an interface and a scope, and in a link's alias.
-var usableID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
 // The MTUs that a veth takes, and the least that IPv6 does.
 const minMTU, minIPv6MTU, maxMTU = 68, 1280, 65535
@@ -36,7 +33,7 @@ func shareOf(settings model.Metadata, switches []ovn.Switch) share {
 		case !settings.Serves(sw.Name, model.PublishedSwitch(port.ExternalIDs)):
 			s.off = append(s.off, scope)
 		case port.MAC == nil || len(network.Guests) == 0:
-		case !usableID.MatchString(id):
+		case len(model.ValidateName(id)) > 0:
 			s.warnings = append(s.warnings, fmt.Sprintf("the logical switch %q gets no metadata: its name must be up to 64 letters, digits and _ . -", sw.Name))
 		case slices.ContainsFunc(s.networks, func(other model.MetadataNetwork) bool { return other.ID == id }):
 			s.unknown[scope] = "two logical switches have the network id " + id
@@ -86,9 +83,9 @@ func networkOf(id string, ports []ovn.Port) (model.MetadataNetwork, ovn.Port) {
 	return n, own
 }
 
-// isMetadataPort goes by the owner, since load balancers have localports too.
+// isMetadataPort must agree with the controller, which gives guests their route.
 func isMetadataPort(p ovn.Port) bool {
-	return p.Type == ovn.LocalPortType && p.ExternalIDs["neutron:device_owner"] == "network:distributed"
+	return ovnnet.Port{Type: p.Type, ExternalIDs: p.ExternalIDs}.IsMetadata()
 }
 
 func mtuOf(p ovn.Port) int {

@@ -3,6 +3,7 @@ package model
 import (
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -64,6 +65,20 @@ type Guest struct {
 	Addresses         []netip.Addr
 	// AnyMAC says that OVN lets the port receive at other MACs too.
 	AnyMAC bool
+}
+
+// LinkLocals lists the IPv6 addresses that the guest may ask from: the one that
+// is made from its MAC, and any that its port names.
+func (g Guest) LinkLocals() (all []netip.Addr) {
+	if m := g.MAC; len(m) == 6 {
+		all = append(all, netip.AddrFrom16([16]byte{0xfe, 0x80, 8: m[0] ^ 2, m[1], m[2], 0xff, 0xfe, m[3], m[4], m[5]}))
+	}
+	for _, address := range g.Addresses {
+		if address.Is6() && address.IsLinkLocalUnicast() && !slices.Contains(all, address) {
+			all = append(all, address)
+		}
+	}
+	return all
 }
 
 // MetadataStatus is how the metadata service of an instance is doing on this host.

@@ -115,11 +115,22 @@ func TestNetworks(t *testing.T) {
 		h.shows("ls /run/netns", "!forgotten")
 	})
 	h.step("ids that begin alike", func() {
-		second, first := h.networkNamed("tenant-network-b"), h.networkNamed("tenant-network-a")
+		second, first := h.networkNamed("aaaaaaaa-273e-4a6b-9c1d-00000000000b"), h.networkNamed("aaaaaaaa-273e-4a6b-9c1d-00000000000a")
 		b := h.boot(second, "10.0.0.5")
 		h.knows(b)
 		h.knows(h.boot(first, "10.0.0.5"), b)
 		h.inSync()
+	})
+	h.step("a name that is no UUID", func() {
+		h.sh("ip link add tap10 type veth peer theirs")
+		h.knows(h.boot(h.networkNamed("1"), "10.0.0.5"))
+	})
+	h.step("a health monitor's port with the same owner", func() {
+		h.sh(`ovn-nbctl --wait=sb lsp-add neutron-%s checks -- set Logical_Switch_Port checks type=localport 'addresses="fa:16:3e:00:00:09 10.0.0.9"' \
+			'external_ids={"neutron:device_owner"="network:distributed", "neutron:device_id"=ovn-lb-hm-subnet}'`, n.id)
+		h.inSync()
+		h.shows("ovs-vsctl get Interface "+n.outer+" external_ids:iface-id", n.port)
+		h.sh("ovn-nbctl lsp-del checks")
 	})
 	h.step("an address passes on", func() {
 		first := h.boot(n, "10.0.0.7")

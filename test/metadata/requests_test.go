@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // TestRequests follows a request from a guest to Nova and back.
@@ -27,6 +28,7 @@ func TestRequests(t *testing.T) {
 
 	h.step("one address on two networks", func() { h.knows(a, b, neighbour, a.overIPv6()) })
 	h.step("no header of the guest's", func() { testHeaders(h, a, b) })
+	h.step("a neighbour's link-local address", func() { testLinkLocals(h, red, a) })
 	h.step("answers", func() { testAnswers(h, a) })
 	h.step("only metadata", func() { testOnlyMetadata(h, a, red) })
 	h.step("one guest cannot starve another", func() { testBounds(h, a, neighbour) })
@@ -88,6 +90,25 @@ func testHeaders(h *host, a, b guest) {
 	if r, body := h.nova.heard(); body != "hi" || r.ContentLength != 2 || len(r.Trailer) > 0 {
 		h.Errorf("Nova got %q of length %d, with %v", body, r.ContentLength, r.Trailer)
 	}
+}
+
+// testLinkLocals has a guest without port security take the address of another.
+func testLinkLocals(h *host, n network, owner guest) {
+	const address = "fe80::f816:3eff:fe01:3"
+	pins, pinned := "ip -n "+n.netns+" -6 neigh show nud permanent", address+" dev "+n.inner+" lladdr "+owner.mac
+	other := h.boot(n, "fd00::7")
+	h.knows(other)
+	h.sh("ip -n %s -6 address flush dev eth0; ip -n %[1]s address add %s/64 dev eth0; ip -n %[1]s neigh flush all", other.name, address)
+	if got, err := other.send(500*time.Millisecond, get(idPath)); err == nil {
+		h.Errorf("%s got %d %q", other.instance, got.code, got.body)
+	}
+	h.delete(other)
+	h.shows(pins, "!"+other.mac)
+
+	h.sh("ip -n %s link set %s down", n.netns, n.inner)
+	h.shows(pins, pinned)
+	h.knows(owner, owner.overIPv6())
+	h.shows("ip netns exec "+n.netns+" cat /proc/sys/net/ipv6/conf/"+n.inner+"/accept_ra", "0")
 }
 
 func testAnswers(h *host, g guest) {
@@ -251,6 +272,7 @@ func testRateLimits(h *host, a, sameAddress, neighbour guest) {
 			h.asks(g, get(idPath), code)
 		}
 	}
+	h.shows(h.program+" logs proxy/metadata", "over its rate limit")
 	for range 5 {
 		h.asks(a.overIPv6(), get(idPath), http.StatusOK)
 	}

@@ -50,10 +50,7 @@ func (c Client) Describe(ctx context.Context, network string) (*Site, error) {
 
 // Serve makes a network's site as wanted. It opens the sockets that have lacks,
 // which is nil for a new one. Connections that are open stay so.
-func (c Client) Serve(ctx context.Context, network string, have *Site, want Site) (err error) {
-	if want.Place, err = PlaceOf(want); err != nil {
-		return err
-	}
+func (c Client) Serve(ctx context.Context, network string, have *Site, want Site) error {
 	var sockets []int
 	defer func() {
 		for _, socket := range sockets {
@@ -70,7 +67,7 @@ func (c Client) Serve(ctx context.Context, network string, have *Site, want Site
 		}
 		sockets = append(sockets, socket)
 	}
-	_, err = c.call(ctx, order{Verb: verbServe, Network: network, Site: &want}, sockets...)
+	_, err := c.call(ctx, order{Verb: verbServe, Network: network, Site: &want}, sockets...)
 	return err
 }
 

@@ -52,7 +52,7 @@ type Site struct {
 	Backlog          int
 	Timeouts         model.MetadataTimeouts
 	Guests           []model.Guest
-	Place            Place // set by [Client.Serve]
+	Place            Place // by [PlaceOf], when the sockets were opened
 }
 
 // Place tells an interface from a later one of the same name.

@@ -25,6 +25,7 @@ func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		n.proxy.journal.tell("a request is from no known guest", "network", n.id, "address", from.address, "because", whyNot)
 		n.proxy.refuse(w, http.StatusNotFound)
 	case !g.admit(nova.RateLimit, from.address, time.Now()):
+		n.proxy.journal.tell("a guest is over its rate limit", "network", n.id, "address", from.address)
 		n.proxy.refuse(w, http.StatusTooManyRequests)
 	case r.Method == http.MethodConnect, strings.EqualFold(r.Method, http.MethodTrace): // That would echo the signature.
 		n.proxy.refuse(w, http.StatusMethodNotAllowed)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,13 +21,12 @@ const (
 // peer is what the socket says of the other end.
 type peer struct {
 	address netip.Addr
-	mac     net.HardwareAddr // nil if unknown
+	mac     net.HardwareAddr // over IPv4, if known
 }
 
 // roster is the guests of a network. It is replaced, never changed.
 type roster struct {
 	byAddress map[netip.Addr][]*guest
-	byMAC     map[string][]*guest
 	byPort    map[string]*guest
 	strangers *account
 }
@@ -51,7 +51,7 @@ func newRoster(guests []model.Guest, before *roster) *roster {
 	if before == nil {
 		before = &roster{strangers: newAccount()}
 	}
-	r := &roster{byAddress: map[netip.Addr][]*guest{}, byMAC: map[string][]*guest{}, byPort: map[string]*guest{}, strangers: before.strangers}
+	r := &roster{byAddress: map[netip.Addr][]*guest{}, byPort: map[string]*guest{}, strangers: before.strangers}
 	for _, port := range guests {
 		g := &guest{Guest: port}
 		if known := before.byPort[port.Port]; known != nil {
@@ -59,8 +59,8 @@ func newRoster(guests []model.Guest, before *roster) *roster {
 		} else {
 			g.account = newAccount()
 		}
-		r.byPort[port.Port], r.byMAC[string(port.MAC)] = g, append(r.byMAC[string(port.MAC)], g)
-		for _, address := range port.Addresses {
+		r.byPort[port.Port] = g
+		for _, address := range append(slices.DeleteFunc(slices.Clone(port.Addresses), netip.Addr.Is6), port.LinkLocals()...) {
 			r.byAddress[address] = append(r.byAddress[address], g)
 		}
 	}
@@ -70,10 +70,9 @@ func newRoster(guests []model.Guest, before *roster) *roster {
 // identify returns the one guest that a peer can be, or nil and why not.
 func (r *roster) identify(p peer) (*guest, string) {
 	matches := r.byAddress[p.address]
-	if p.address.Is6() && p.mac != nil {
-		matches = r.byMAC[string(p.mac)]
-	}
 	switch {
+	case p.address.Is6() && !p.address.IsLinkLocalUnicast(): // Its route, and so who hears the answer, is not ours to say.
+		return nil, "over IPv6 only a link-local address may ask"
 	case len(matches) == 0:
 		return nil, "no port that is bound here has its address"
 	case len(matches) > 1:
@@ -98,9 +97,6 @@ type rates struct{ base, burst window }
 func (a *account) admit(limit *model.RateLimit, from netip.Addr, now time.Time) bool {
 	if limit == nil || from.Is4() && !limit.IPv4 || from.Is6() && !limit.IPv6 {
 		return true
-	}
-	if from.IsLinkLocalUnicast() && from.Is6() { // Many of these stand for one MAC.
-		from = netip.IPv6Unspecified()
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"net"
 	"net/netip"
 	"testing"
 	"time"
@@ -41,5 +42,15 @@ func TestAGuestKeepsItsAccountWhenOthersComeAndGo(t *testing.T) {
 	after := newRoster([]model.Guest{{Port: "a"}, {Port: "c"}}, before)
 	if after.byPort["a"].account != before.byPort["a"].account || after.byPort["c"].account == before.byPort["b"].account {
 		t.Error("the accounts have not followed their ports")
+	}
+}
+
+func TestOverIPv6OnlyAGuestsLinkLocalAddressesCount(t *testing.T) {
+	addresses := []netip.Addr{netip.MustParseAddr("fd00::5"), netip.MustParseAddr("fe80::5")}
+	r := newRoster([]model.Guest{{Port: "a", MAC: net.HardwareAddr{0xfa, 0x16, 0x3e, 1, 2, 3}, Addresses: addresses}}, nil)
+	for from, known := range map[string]bool{"fe80::f816:3eff:fe01:203": true, "fe80::5": true, "fe80::1:f816:3eff:fe01:203": false, "fd00::5": false} {
+		if g, whyNot := r.identify(peer{address: netip.MustParseAddr(from)}); (g != nil) != known {
+			t.Errorf("%s is %v: %s", from, g, whyNot)
+		}
 	}
 }

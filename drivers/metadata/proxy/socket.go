@@ -11,11 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 // Listeners lists where guests ask.
 func (s Site) Listeners() []netip.AddrPort {
-	all := []netip.AddrPort{netip.MustParseAddrPort("169.254.169.254:80")}
+	all := []netip.AddrPort{netip.AddrPortFrom(model.MetadataAddress().Addr(), 80)}
 	if s.IPv6 {
 		all = append(all, netip.MustParseAddrPort("[fe80::a9fe:a9fe]:80"))
 	}
@@ -75,13 +76,10 @@ type arpRequest struct {
 }
 
 // macOf returns where a connection's packets go, or nil. The peer has completed
-// a handshake, so it receives there. IPv6 needs no asking: guests make their
-// link-local address from their MAC.
+// a handshake, so it receives there. IPv6 needs no asking: the agent has pinned
+// each guest's link-local addresses to its MAC.
 func macOf(conn syscall.Conn, peer netip.Addr, device string) (mac net.HardwareAddr) {
 	if peer.Is6() {
-		if b := peer.As16(); peer.IsLinkLocalUnicast() && b[11] == 0xff && b[12] == 0xfe {
-			return net.HardwareAddr{b[8] ^ 2, b[9], b[10], b[13], b[14], b[15]}
-		}
 		return nil
 	}
 	request := arpRequest{protocol: unix.RawSockaddrInet4{Family: unix.AF_INET, Addr: peer.As4()}}
