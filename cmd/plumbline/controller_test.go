@@ -155,9 +155,11 @@ func TestControllerMeetsErrors(t *testing.T) {
 	if !lab.Isolate(t, "ovn-nbctl") {
 		return
 	}
-	h := newControlHost(t, false, "full", "sound", "twins", "raced", "doomed")
+	h := newControlHost(t, false, "full", "sound", "twins", "raced", "doomed", "typed")
 	h.do(func() {
 		h.all["subnets"]["full-v4"]["full"] = true
+		h.all["subnets"]["typed-v4"]["service_types"] = []string{"compute:nova"}
+		h.addPort("earlier", "typed")
 		h.addPort("first", "twins")
 		h.addPort("second", "twins")
 		h.addPort("fleeting", "raced")
@@ -177,6 +179,7 @@ func TestControllerMeetsErrors(t *testing.T) {
 	h.has("sound", "made/1 | switch= port=")
 	h.has("twins", "first/1 second/1 | switch= port= port=")
 	h.has("raced", "| switch=False")
+	h.has("typed", "earlier/1 | switch= port=")
 	h.has("doomed", "| switch=")
 
 	h.configure("ovn_metadata_enabled = true", "neutron_sync_mode = repair")

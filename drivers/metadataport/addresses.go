@@ -62,7 +62,7 @@ func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
 	if have := v.present(prefix); have.IsValid() {
 		return have, nil
 	} else if v.Physical {
-		return netip.Addr{}, engine.Waiting.Errorf("the switch extends beyond OVN, so no address of %s is known to be free: give one in metadata.networks", prefix)
+		return netip.Addr{}, engine.Waiting.Errorf("the switch has hosts that OVN does not know, so no address of %s is known to be free: give one in metadata.networks", prefix)
 	}
 	taken := slices.Concat(v.Taken, v.Reserved)
 	for _, row := range v.DHCP {

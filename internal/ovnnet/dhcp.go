@@ -81,6 +81,23 @@ func (o DHCP) MetadataVia() (via []netip.Addr) {
 	return via
 }
 
+// Named returns the texts in which the options name other hosts: routers, servers, and the next hops of all routes but ours.
+func (o DHCP) Named() (texts []string) {
+	for option, value := range o.Options {
+		// The server may be a metadata port, and Microsoft's routes may lead to one.
+		if option != "server_id" && !strings.HasSuffix(option, routesOption) {
+			texts = append(texts, value)
+		}
+	}
+	routes, _ := o.routes()
+	for _, r := range routes {
+		if !r.isMetadata() {
+			texts = append(texts, r.via)
+		}
+	}
+	return texts
+}
+
 // DefaultStale reports whether a default route that came with ours, or should have, differs from the option "router".
 func (o DHCP) DefaultStale() bool {
 	via := o.MetadataVia()

@@ -22,51 +22,6 @@ const (
 	readTimeout = 20 * time.Second
 )
 
-// Switch is a logical switch.
-type Switch struct {
-	UUID          string            `ovsdb:"_uuid"`
-	Name          string            `ovsdb:"name"`
-	Ports         []string          `ovsdb:"ports"`
-	LoadBalancers []string          `ovsdb:"load_balancer"`
-	OtherConfig   map[string]string `ovsdb:"other_config"`
-	ExternalIDs   map[string]string `ovsdb:"external_ids"`
-}
-
-func (Switch) Table() string { return "Logical_Switch" }
-
-// Port is a port of a logical switch.
-type Port struct {
-	UUID             string            `ovsdb:"_uuid"`
-	Name             string            `ovsdb:"name"`
-	Type             string            `ovsdb:"type"`
-	Enabled          *bool             `ovsdb:"enabled"`
-	Addresses        []string          `ovsdb:"addresses"`
-	DynamicAddresses *string           `ovsdb:"dynamic_addresses"`
-	PortSecurity     []string          `ovsdb:"port_security"`
-	DHCP             *string           `ovsdb:"dhcpv4_options"`
-	Options          map[string]string `ovsdb:"options"`
-	ExternalIDs      map[string]string `ovsdb:"external_ids"`
-}
-
-func (Port) Table() string { return "Logical_Switch_Port" }
-
-// RouterPort is a port of a logical router.
-type RouterPort struct {
-	UUID     string   `ovsdb:"_uuid"`
-	Name     string   `ovsdb:"name"`
-	Networks []string `ovsdb:"networks"`
-}
-
-func (RouterPort) Table() string { return "Logical_Router_Port" }
-
-// LoadBalancer is read for its addresses.
-type LoadBalancer struct {
-	UUID string            `ovsdb:"_uuid"`
-	VIPs map[string]string `ovsdb:"vips"`
-}
-
-func (LoadBalancer) Table() string { return "Load_Balancer" }
-
 // DB is one instance's connection. It is safe for concurrent use.
 type DB struct {
 	*ovsdb.Client
@@ -76,7 +31,7 @@ type DB struct {
 // Open returns a client. Unless changed is nil it keeps watch, and calls that at
 // each change and interruption.
 func Open(remote ovsdb.Remote, instance string, changed func()) (*DB, error) {
-	tables := []ovsdb.Row{Switch{}, Port{}, DHCP{}, RouterPort{}, LoadBalancer{}}
+	tables := []ovsdb.Row{Switch{}, Port{}, DHCP{}, RouterPort{}, Router{}, NAT{}, Group{}, LoadBalancer{}}
 	var watch *ovsdb.Watch
 	if changed != nil {
 		watch = &ovsdb.Watch{Tables: tables, Changed: func(_, _ ovsdb.Row) { changed() }, Interrupted: changed}
@@ -95,12 +50,16 @@ type Rows struct {
 	Ports         []Port
 	DHCP          []DHCP
 	RouterPorts   []RouterPort
+	Routers       []Router
+	NAT           []NAT
+	Groups        []Group
 	LoadBalancers []LoadBalancer
 }
 
 // All reads every network, as of one moment.
 func (db *DB) All(ctx context.Context) (r Rows, err error) {
-	err = db.Transact(ctx, ovsdb.Select(&r.Switches), ovsdb.Select(&r.Ports), ovsdb.Select(&r.DHCP), ovsdb.Select(&r.RouterPorts), ovsdb.Select(&r.LoadBalancers))
+	err = db.Transact(ctx, ovsdb.Select(&r.Switches), ovsdb.Select(&r.Ports), ovsdb.Select(&r.DHCP), ovsdb.Select(&r.RouterPorts),
+		ovsdb.Select(&r.Routers), ovsdb.Select(&r.NAT), ovsdb.Select(&r.Groups), ovsdb.Select(&r.LoadBalancers))
 	return r, err
 }
 
@@ -119,7 +78,7 @@ func (db *DB) Network(ctx context.Context, id string, names ...string) (r Rows, 
 	}
 	ops = nil
 	for _, s := range r.Switches {
-		ops = slices.Concat(ops, ovsdb.SelectEach(&r.Ports, s.Ports), ovsdb.SelectEach(&r.LoadBalancers, s.LoadBalancers))
+		ops = append(ops, ovsdb.SelectEach(&r.Ports, s.Ports)...)
 	}
 	if err := db.Transact(ctx, ops...); err != nil {
 		return r, err
@@ -136,8 +95,36 @@ func (db *DB) Network(ctx context.Context, id string, names ...string) (r Rows, 
 	for _, row := range r.DHCP {
 		delete(options, row.UUID)
 	}
-	err = db.Transact(ctx, append(gatherNamed(&r.RouterPorts, peers), ovsdb.SelectEach(&r.DHCP, slices.Collect(maps.Keys(options)))...)...)
+	if err := db.Transact(ctx, append(gatherNamed(&r.RouterPorts, peers), ovsdb.SelectEach(&r.DHCP, slices.Collect(maps.Keys(options)))...)...); err != nil {
+		return r, err
+	}
+	err = db.addVirtualAddresses(ctx, &r)
 	return r, err
+}
+
+// addVirtualAddresses reads the routers of the router ports, their NAT, and their and the switches' load balancers.
+func (db *DB) addVirtualAddresses(ctx context.Context, r *Rows) error {
+	var ops []ovsdb.Op
+	for _, port := range r.RouterPorts {
+		ops = append(ops, ovsdb.Gather(&r.Routers, ovsdb.Includes("ports", []string{port.UUID})))
+	}
+	if err := db.Transact(ctx, ops...); err != nil {
+		return err
+	}
+	var nat, groups, balancers []string
+	for _, s := range r.Switches {
+		groups, balancers = append(groups, s.Groups...), append(balancers, s.LoadBalancers...)
+	}
+	for _, router := range r.Routers {
+		nat, groups, balancers = append(nat, router.NAT...), append(groups, router.Groups...), append(balancers, router.LoadBalancers...)
+	}
+	if err := db.Transact(ctx, append(ovsdb.SelectEach(&r.NAT, nat), ovsdb.SelectEach(&r.Groups, groups)...)...); err != nil {
+		return err
+	}
+	for _, group := range r.Groups {
+		balancers = append(balancers, group.LoadBalancers...)
+	}
+	return db.Transact(ctx, ovsdb.SelectEach(&r.LoadBalancers, balancers)...)
 }
 
 // NeutronNetwork reads a switch of Neutron's, its metadata ports, and the DHCP options of its subnets.

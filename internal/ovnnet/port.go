@@ -24,6 +24,7 @@ const (
 	deviceKey      = "neutron:device_id"
 	cidrsKey       = "neutron:cidrs"
 	networkNameKey = "neutron:network_name"
+	revisionKey    = "neutron:revision_number"
 	instanceKey    = "plumbline-instance"
 	// publisherKey names the instance that has copied the switch from its file.
 	publisherKey = "plumbline-metadata-enabled"
@@ -33,6 +34,12 @@ const (
 func (s Switch) Internal() bool {
 	return s.ExternalIDs[instanceKey] != "" || s.OtherConfig["interconn-ts"] != ""
 }
+
+// Neutrons reports whether a Neutron has made the switch, and so gives out its addresses.
+func (s Switch) Neutrons() bool { return s.ExternalIDs[revisionKey] != "" }
+
+// IsMonitor reports whether load balancers' checks come from the port.
+func (p Port) IsMonitor() bool { return p.ExternalIDs[ownerKey] == "ovn-lb-hm:distributed" }
 
 // Peer names the router port that the port leads to, if any.
 func (p Port) Peer() string { return p.Options["router-port"] }
@@ -100,35 +107,4 @@ func (db *DB) UpdatePort(ctx context.Context, uuid string, m MetadataPort) error
 // RemovePort succeeds if the port has gone already.
 func (db *DB) RemovePort(ctx context.Context, switchUUID, uuid string) error {
 	return db.Transact(ctx, ovsdb.Remove[Switch]("ports", []string{uuid}, ovsdb.UUID(switchUUID)))
-}
-
-// Published reports whether this instance has marked a row's switch as its own.
-func (db *DB) Published(externalIDs map[string]string) bool {
-	return externalIDs[publisherKey] == db.Instance
-}
-
-// Publication is a value for a key of a switch's or a port's external_ids.
-type Publication struct {
-	Row        string
-	OnPort     bool
-	Key, Value string // an empty value removes the key
-	// Marked lets the instance know the value for its own.
-	Marked bool
-}
-
-// Publish writes all of them or none.
-func (db *DB) Publish(ctx context.Context, all ...Publication) error {
-	var ops []ovsdb.Op
-	for _, p := range all {
-		keys := map[string]string{p.Key: p.Value, publisherKey: ""}
-		if p.Marked && p.Value != "" {
-			keys[publisherKey] = db.Instance
-		}
-		if p.OnPort {
-			ops = append(ops, setKeys[Port](idsColumn, p.Row, keys)...)
-		} else {
-			ops = append(ops, setKeys[Switch](idsColumn, p.Row, keys)...)
-		}
-	}
-	return db.Transact(ctx, ops...)
 }

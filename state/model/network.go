@@ -62,7 +62,8 @@ type Network struct {
 
 	// Only plain OVN has these.
 	Guests   bool // it has ports for them
-	Physical bool // it extends beyond OVN, where addresses are not known
+	Physical bool // it has hosts whose addresses OVN does not know
+	Neutrons bool // it is a cloud's, which no file may write to
 	Taken    []AddressRange
 	// Reserved are not to be chosen, but an operator may give one to the port.
 	Reserved []AddressRange

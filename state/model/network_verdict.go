@@ -52,6 +52,13 @@ func (p NetworkPolicy) Judge(n Network) Verdict {
 	} else if len(n.Ports) > 0 {
 		v.Keeper = &n.Ports[0]
 	}
+	switch {
+	case len(p.Setting.Addresses) == 0 || !v.Enabled:
+	case p.Sync == SyncOff:
+		v.note("its addresses in the file are not used: the sync mode is off")
+	case v.Keeper != nil && !v.Keeper.Ours:
+		v.note("its addresses in the file are not used: the port %s is another's", v.Keeper.ID)
+	}
 	if v.TendsPorts && v.Enabled {
 		v.noteUnreachable(p, n)
 	}

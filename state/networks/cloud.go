@@ -157,10 +157,11 @@ func (c cloudRows) complete(n *model.Network) {
 			n.Ports = append(n.Ports, port)
 		}
 	} else {
-		c.addSubnets(n)
 		c.addPorts(n, logical)
 	}
-	sortPorts(n.Ports)
+	if sortPorts(n.Ports); !n.PortsUnknown {
+		c.addSubnets(n)
+	}
 }
 
 func (c cloudRows) addSubnets(n *model.Network) {
@@ -169,7 +170,9 @@ func (c cloudRows) addSubnets(n *model.Network) {
 		if !prefix.Addr().Is4() {
 			continue
 		}
-		admitsPort := len(found.ServiceTypes) == 0 || slices.Contains(found.ServiceTypes, ovnnet.PortOwner)
+		// Service types keep a port from getting an address, and not from keeping one.
+		admitsPort := len(found.ServiceTypes) == 0 || slices.Contains(found.ServiceTypes, ovnnet.PortOwner) ||
+			len(n.Ports) > 0 && slices.ContainsFunc(n.Ports[0].Addresses, func(a model.PortAddress) bool { return a.Subnet == found.ID })
 		subnet := model.NetworkSubnet{
 			ID: found.ID, Prefix: prefix, DHCP: found.DHCP && admitsPort, Gateway: found.Gateway != "",
 			Revision: found.Revision, RouteOurs: slices.Contains(found.Tags, model.HostRouteTag),

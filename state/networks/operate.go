@@ -53,6 +53,11 @@ func (s *Source) find(ctx context.Context, names []string) ([]model.Network, err
 	if err := errors.Join(partial, err); err != nil {
 		return nil, err
 	}
+	for _, n := range all {
+		if n.Neutrons && slices.ContainsFunc(names, func(name string) bool { return model.NetworkID(name) == n.ID }) {
+			return nil, fmt.Errorf("the network %q is Neutron's: name the server's files with --config-file, in place of -f", n.ID)
+		}
+	}
 	all = slices.DeleteFunc(all, func(n model.Network) bool { return s.settings.policy(n).Retired })
 	if len(names) == 0 {
 		return all, nil

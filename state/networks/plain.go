@@ -22,6 +22,9 @@ type northbound struct {
 	dhcp        map[string]ovnnet.DHCP
 	balancers   map[string]ovnnet.LoadBalancer
 	routerPorts map[string]ovnnet.RouterPort
+	routers     map[string]ovnnet.Router // by port
+	nat         map[string]ovnnet.NAT
+	groups      map[string]ovnnet.Group
 	switches    map[string][]ovnnet.Switch // by network
 	routed      map[string][]string        // the DHCP options that have a network's route
 }
@@ -52,6 +55,14 @@ func plainNetworks(db *ovnnet.DB, rows ovnnet.Rows) []model.Network {
 		routerPorts: index(rows.RouterPorts, func(p ovnnet.RouterPort) string { return p.Name }),
 		switches:    group(slices.DeleteFunc(rows.Switches, ovnnet.Switch.Internal), func(s ovnnet.Switch) string { return model.NetworkID(s.Name) }),
 		routed:      map[string][]string{},
+		routers:     map[string]ovnnet.Router{},
+		nat:         index(rows.NAT, func(r ovnnet.NAT) string { return r.UUID }),
+		groups:      index(rows.Groups, func(g ovnnet.Group) string { return g.UUID }),
+	}
+	for _, router := range rows.Routers {
+		for _, port := range router.Ports {
+			nb.routers[port] = router
+		}
 	}
 	for _, row := range rows.DHCP {
 		network, _ := db.RoutedBy(row)
@@ -80,7 +91,7 @@ func (nb northbound) network(id string) model.Network {
 			continue
 		}
 		addSubnet(&n, model.NetworkSubnet{Prefix: row.Prefix, DHCP: true, Gateway: row.Router.IsValid()})
-		n.Taken = appendAddresses(n.Taken, nb.dhcp[uuid].Options["router"], nb.dhcp[uuid].Options["dns_server"])
+		n.Taken = appendAddresses(n.Taken, nb.dhcp[uuid].Named()...)
 	}
 	slices.SortFunc(n.Subnets, func(a, b model.NetworkSubnet) int { return a.Prefix.Compare(b.Prefix) })
 	slices.SortFunc(n.Taken, func(a, b model.AddressRange) int { return cmp.Or(a.First.Compare(b.First), a.Last.Compare(b.Last)) })
@@ -98,7 +109,7 @@ func addSubnet(n *model.Network, subnet model.NetworkSubnet) {
 
 // addSwitch also notes which DHCP options its ports use.
 func (nb northbound) addSwitch(n *model.Network, s ovnnet.Switch, used map[string]bool) {
-	n.Name, n.Row, n.Published = s.Name, s.UUID, nb.publication(s.ExternalIDs)
+	n.Name, n.Row, n.Published, n.Neutrons = s.Name, s.UUID, nb.publication(s.ExternalIDs), s.Neutrons()
 	if !n.Published.Ours {
 		n.Attribute = n.Published.Value
 	}
@@ -106,12 +117,7 @@ func (nb northbound) addSwitch(n *model.Network, s ovnnet.Switch, used map[strin
 		addSubnet(n, model.NetworkSubnet{Prefix: prefix.Masked()})
 	}
 	n.Reserved = appendAddresses(nil, s.OtherConfig["exclude_ips"])
-	for _, uuid := range s.LoadBalancers {
-		for vip := range nb.balancers[uuid].VIPs {
-			address, _, _ := strings.Cut(vip, ":")
-			n.Taken = appendAddresses(n.Taken, address)
-		}
-	}
+	n.Taken = appendAddresses(n.Taken, nb.vips(s.LoadBalancers, s.Groups)...)
 	for _, uuid := range s.Ports {
 		port, exists := nb.ports[uuid]
 		ours := nb.db.Made(port, n.ID)
@@ -122,13 +128,44 @@ func (nb northbound) addSwitch(n *model.Network, s ovnnet.Switch, used map[strin
 			continue
 		}
 		n.Guests = n.Guests || port.Type == "" || port.Type == "external"
-		n.Physical = n.Physical || slices.Contains([]string{"localnet", "l2gateway", "vtep"}, port.Type)
-		n.Taken = appendAddresses(n.Taken, slices.Concat(port.Addresses, port.PortSecurity, nb.routerPorts[port.Peer()].Networks)...)
-		n.Taken = appendAddresses(n.Taken, *cmp.Or(port.DynamicAddresses, new("")), port.Options["virtual-ip"])
+		addresses := nb.addressesOf(port)
+		untold := len(addresses) == 0 && slices.Contains(port.Addresses, "unknown")
+		n.Physical = n.Physical || untold || slices.Contains([]string{"localnet", "l2gateway", "vtep"}, port.Type)
+		if port.IsMonitor() { // Checks choose as we do, and move when they meet us. If both moved, they would meet again.
+			n.Reserved = append(n.Reserved, addresses...)
+		} else {
+			n.Taken = append(n.Taken, addresses...)
+		}
 		if port.DHCP != nil {
 			used[*port.DHCP] = true
 		}
 	}
+}
+
+// addressesOf has for a router's port all that the router answers for.
+func (nb northbound) addressesOf(port ovnnet.Port) []model.AddressRange {
+	texts := slices.Concat(port.Addresses, port.PortSecurity, []string{*cmp.Or(port.DynamicAddresses, new("")), port.Options["virtual-ip"]})
+	if peer, exists := nb.routerPorts[port.Peer()]; exists {
+		router := nb.routers[peer.UUID]
+		texts = slices.Concat(texts, peer.Networks, nb.vips(router.LoadBalancers, router.Groups))
+		for _, uuid := range router.NAT {
+			texts = append(texts, nb.nat[uuid].External)
+		}
+	}
+	return appendAddresses(nil, texts...)
+}
+
+func (nb northbound) vips(balancers, groups []string) (addresses []string) {
+	for _, uuid := range groups {
+		balancers = slices.Concat(balancers, nb.groups[uuid].LoadBalancers)
+	}
+	for _, uuid := range balancers {
+		for vip := range nb.balancers[uuid].VIPs {
+			address, _, _ := strings.Cut(vip, ":")
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 func (nb northbound) publication(externalIDs map[string]string) model.Publication {

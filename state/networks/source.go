@@ -67,7 +67,7 @@ type settings struct {
 }
 
 func (s settings) policy(n model.Network) model.NetworkPolicy {
-	if s.metadata == nil || n.Manager == model.PlainOVN && n.Row == "" {
+	if s.metadata == nil || n.Neutrons || n.Manager == model.PlainOVN && n.Row == "" {
 		return model.NetworkPolicy{Retired: true, Sync: model.SyncLog}
 	}
 	return model.NetworkPolicy{Default: s.metadata.Enabled, DefaultAssumed: s.assumed, Setting: s.metadata.Of(n.ID), Attribute: n.Attribute, Sync: s.metadata.Sync}
@@ -190,8 +190,14 @@ func (s *Source) reading(ctx context.Context) (r model.Reading, changed []string
 
 func (s settings) policies(all []model.Network) (policies map[string]model.NetworkPolicy, warnings []string) {
 	policies, found := map[string]model.NetworkPolicy{}, map[string]bool{}
+	neutrons := 0
 	for _, n := range all {
 		found[n.ID] = n.Row != ""
+		if n.Neutrons && s.metadata != nil {
+			if neutrons++; len(s.metadata.Of(n.ID).Addresses) > 0 {
+				warnings = append(warnings, fmt.Sprintf("network %q: its addresses in the file are not used: it is Neutron's", n.ID))
+			}
+		}
 		policy := s.policy(n)
 		if policy.Retired && !n.HasTraceOfOurs() {
 			continue
@@ -200,6 +206,9 @@ func (s settings) policies(all []model.Network) (policies map[string]model.Netwo
 		for _, note := range policy.Judge(n).Notes {
 			warnings = append(warnings, fmt.Sprintf("network %q: %s", n.ID, note))
 		}
+	}
+	if neutrons > 0 {
+		warnings = append(warnings, fmt.Sprintf("the logical switches of a Neutron (%d) are served where they have a metadata port, but a file changes nothing on them", neutrons))
 	}
 	if s.metadata != nil {
 		for _, name := range slices.Sorted(maps.Keys(s.metadata.Networks)) {
