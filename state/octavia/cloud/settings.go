@@ -27,7 +27,7 @@ type Settings struct {
 
 	Listen   string // HOST:PORT
 	BaseURL  string // may be empty
-	Keystone bool   // false for auth_strategy = noauth
+	Keystone bool   // false: every caller is an administrator
 	// Providers are those on offer, the default first.
 	Providers        []model.Provider
 	Topology         model.Topology
@@ -48,9 +48,17 @@ type Settings struct {
 	vips                        vipRules
 }
 
+// Choices are the command line's, which come before the files.
+type Choices struct {
+	// Auth, unless empty, is "keystone" or "none".
+	Auth string
+	// Standalone means that networks and secrets are not the cloud's, and need no account.
+	Standalone bool
+}
+
 // ReadSettings reads paths, which are in command-line order, as octavia-api
 // would. Its error has a line for each fault, and quotes no value.
-func ReadSettings(paths []config.Path) (Settings, error) {
+func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 	files, err := config.Load(config.WithDefaults("octavia", "octavia-api", paths), declaredOptions())
 	if err != nil {
 		return Settings{}, err
@@ -60,7 +68,7 @@ func ReadSettings(paths []config.Path) (Settings, error) {
 		Database: db.Read(files), BaseURL: r.baseURL(), Quotas: r.quotas(),
 		ImageTags: r.list(optImageTag), Zones: r.list(optZone),
 		Listen: r.listen(), Providers: r.providers(),
-		Keystone: r.choice(optAuthStrategy, "keystone", "noauth") == "keystone",
+		Keystone: cmp.Or(choices.Auth, r.choice(optAuthStrategy, "keystone", "noauth")) == "keystone",
 		Topology: model.Topology(r.choice(optTopology, string(model.Single), string(model.ActiveStandby))),
 		Debug:    r.Bool(optDebug.Key), LogFile: r.text(optLogFile), LogDir: r.text(optLogDir),
 
@@ -77,7 +85,7 @@ func ReadSettings(paths []config.Path) (Settings, error) {
 		s.Cluster = r.cluster()
 	}
 	r.Check(s.Database.Unusable)
-	r.services(&s)
+	r.services(&s, choices.Standalone)
 	r.refuse()
 	return s, r.Err()
 }
@@ -195,7 +203,7 @@ func (r *reader) cluster() model.Cluster {
 }
 
 // services lets [service_auth] stand in for a section that has no account.
-func (r *reader) services(s *Settings) {
+func (r *reader) services(s *Settings, standalone bool) {
 	read := func(section string) (c openstack.Config, sound bool) {
 		c, err := openstack.ReadConfig(r.Files, section)
 		r.Check(err)
@@ -206,7 +214,7 @@ func (r *reader) services(s *Settings) {
 	barbican, _ := read(barbicanSection)
 	s.neutron, s.barbican = neutron.As(account), barbican.As(account)
 	authType := func(section string) config.Option { return declare(section, "auth_type", "") }
-	r.faultUnless(!soundAccount || !soundNeutron || account.AuthURL != "", authType(accountSection), "an account is needed, for Neutron and Barbican")
+	r.faultUnless(standalone || !soundAccount || !soundNeutron || account.AuthURL != "", authType(accountSection), "an account is needed, for Neutron and Barbican")
 	if s.Keystone {
 		var sound bool
 		s.keystone, sound = read(tokenSection)

@@ -107,7 +107,7 @@ func (w *world) try(t *testing.T, settings string) *trial {
 func readText(t *testing.T, text string) (Settings, error) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "octavia.conf"), []byte(text), 0o600))
-	return ReadSettings([]config.Path{{Name: filepath.Join(dir, "octavia.conf")}, {Name: t.TempDir(), Dir: true}})
+	return ReadSettings([]config.Path{{Name: filepath.Join(dir, "octavia.conf")}, {Name: t.TempDir(), Dir: true}}, Choices{})
 }
 
 func (c *trial) as(u user) tenant.Caller {
