@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/plumbline/plumbline/state/neutron"
 	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/api"
+	"github.com/plumbline/plumbline/state/octavia/cloud"
 	"github.com/plumbline/plumbline/state/octavia/local"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
@@ -23,6 +23,7 @@ type backend struct {
 	site    octavia.Site
 	logging neutron.Logging
 	store   store.Options
+	cloud   *cloud.Cloud // nil without octavia.conf
 	// attach, if set, completes it once the store is open.
 	attach func()
 }
@@ -33,10 +34,13 @@ func (s *serveRun) readBackend(cmd *cobra.Command) (b *backend, err error) {
 	if b.store, err = s.storeOptions(); err != nil {
 		return nil, err
 	}
-	if s.auth != "none" || !cmd.Flags().Changed("file") {
-		return nil, errors.New("this version needs -f and --auth none")
+	if len(s.configs) > 0 {
+		err = s.useSettings(cmd, b)
 	}
-	return b, s.useFile(b)
+	if err == nil && cmd.Flags().Changed("file") {
+		err = s.useFile(b)
+	}
+	return b, err
 }
 
 // useFile takes networks from the file's subnets, and secrets from a directory.
@@ -71,4 +75,9 @@ func (b *backend) open(ctx context.Context) (err error) {
 	return err
 }
 
-func (b *backend) close() { _ = b.api.Store.Close() }
+func (b *backend) close() {
+	_ = b.api.Store.Close()
+	if b.cloud != nil {
+		b.cloud.Close()
+	}
+}

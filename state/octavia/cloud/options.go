@@ -6,7 +6,6 @@ import (
 
 	"github.com/plumbline/plumbline/internal/openstack"
 	"github.com/plumbline/plumbline/internal/oslo/config"
-	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
@@ -104,6 +103,6 @@ func ownOptions() []config.Option {
 }
 
 func declaredOptions() []config.Option {
-	return slices.Concat(ownOptions(), db.Options(), openstack.Options(tokenSection), openstack.Options(accountSection),
+	return slices.Concat(ownOptions(), openstack.Options(tokenSection), openstack.Options(accountSection),
 		openstack.Options(neutronSection), openstack.Options(barbicanSection))
 }

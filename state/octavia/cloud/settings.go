@@ -15,16 +15,13 @@ import (
 
 	"github.com/plumbline/plumbline/internal/openstack"
 	"github.com/plumbline/plumbline/internal/oslo/config"
-	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
-// Settings is what octavia.conf says.
+// Settings is what octavia.conf says, but for the database.
 type Settings struct {
-	Database db.Database // zero if unset
-
 	Listen   string // HOST:PORT
 	BaseURL  string // may be empty
 	Keystone bool   // false: every caller is an administrator
@@ -65,7 +62,7 @@ func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 	}
 	r := &reader{config.Reader{Files: files}}
 	s := Settings{
-		Database: db.Read(files), BaseURL: r.baseURL(), Quotas: r.quotas(),
+		BaseURL: r.baseURL(), Quotas: r.quotas(),
 		ImageTags: r.list(optImageTag), Zones: r.list(optZone),
 		Listen: r.listen(), Providers: r.providers(),
 		Keystone: cmp.Or(choices.Auth, r.choice(optAuthStrategy, "keystone", "noauth")) == "keystone",
@@ -84,7 +81,6 @@ func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 	if slices.Contains(s.Providers, model.ProviderOVN) {
 		s.Cluster = r.cluster()
 	}
-	r.Check(s.Database.Unusable)
 	r.services(&s, choices.Standalone)
 	r.refuse()
 	return s, r.Err()
