@@ -18,7 +18,7 @@ func TestOnOVN(t *testing.T) {
 
 func addHelpers(t *testing.T) {
 	t.Helper()
-	lab.Need(t, "ovn-northd", "ovn-controller", "socat", "busybox")
+	lab.Need(t, "ovn-northd", "ovn-controller", "socat", "perl", "busybox")
 	dir, err := filepath.Abs("testdata/bin")
 	if err != nil {
 		t.Fatal(err)
