@@ -76,8 +76,8 @@ type Target struct{ Conn, Child, IKEID, ChildID string }
 type Subscription interface {
 	// Relay passes events on until the daemon or the subscription ends.
 	Relay()
-	// Saw is told after each pass which children have an SA, for a daemon that
-	// has no event to say so.
+	// Saw is told after each pass which children have an SA, in case no event
+	// has said so.
 	Saw(up []string)
 	// Steady reports whether the daemon is awake and still has just these
 	// connections, which are sorted. It must be cheap.

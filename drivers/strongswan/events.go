@@ -3,6 +3,7 @@ package strongswan
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/strongswan/govici/vici"
 
@@ -17,6 +18,7 @@ type subscription struct {
 	listener ike.Listener
 	vici     *vici.Session
 	events   chan vici.Event
+	told     sync.Map // the children that the listener has heard of
 }
 
 // Subscribe implements [ike.Backend].
@@ -33,8 +35,14 @@ func (Backend) Subscribe(ctx context.Context, s engine.Scope, _ process.Process,
 
 func (sub *subscription) Close() { _ = sub.vici.Close() }
 
-// Saw adds nothing to the events.
-func (*subscription) Saw([]string) {}
+// Saw tells of the tunnels that came up before the subscription began.
+func (sub *subscription) Saw(up []string) {
+	for _, child := range up {
+		if _, known := sub.told.Swap(child, true); !known {
+			sub.listener.Tunnel(sub.scope, child, true)
+		}
+	}
+}
 
 func (sub *subscription) Relay() {
 	for event := range sub.events {
@@ -50,6 +58,7 @@ func (sub *subscription) relayChildren(message *vici.Message) {
 		var sa ikeSA
 		if section, ok := message.Get(key).(*vici.Message); ok && vici.UnmarshalMessage(section, &sa) == nil {
 			for _, ch := range sa.Children {
+				sub.told.Store(ch.Name, true)
 				sub.listener.Tunnel(sub.scope, ch.Name, message.Get("up") == "yes")
 			}
 		}
