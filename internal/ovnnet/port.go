@@ -49,7 +49,7 @@ func (p Port) IsMetadata() bool {
 	return p.Type == localPort && p.ExternalIDs[ownerKey] == PortOwner && !strings.HasPrefix(p.ExternalIDs[deviceKey], "ovn-lb-hm")
 }
 
-// CIDRs returns the addresses that the agent gives a metadata port.
+// CIDRs returns the port's addresses as Neutron notes them, which the agent gives a metadata port.
 func (p Port) CIDRs() (prefixes []netip.Prefix) {
 	for text := range strings.FieldsSeq(p.ExternalIDs[cidrsKey]) {
 		if prefix, err := netip.ParsePrefix(text); err == nil {

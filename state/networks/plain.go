@@ -145,6 +145,9 @@ func (nb northbound) addSwitch(n *model.Network, s ovnnet.Switch, used map[strin
 // addressesOf has for a router's port all that the router answers for.
 func (nb northbound) addressesOf(port ovnnet.Port) []model.AddressRange {
 	texts := slices.Concat(port.Addresses, port.PortSecurity, []string{*cmp.Or(port.DynamicAddresses, new("")), port.Options["virtual-ip"]})
+	for _, prefix := range port.CIDRs() { // A load balancer's port has its VIP only there.
+		texts = append(texts, prefix.String())
+	}
 	if peer, exists := nb.routerPorts[port.Peer()]; exists {
 		router := nb.routers[peer.UUID]
 		texts = slices.Concat(texts, peer.Networks, nb.vips(router.LoadBalancers, router.Groups))

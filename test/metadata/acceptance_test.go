@@ -54,3 +54,17 @@ func TestAcceptanceManyNetworks(t *testing.T) {
 	})
 	endLoad()
 }
+
+func TestAcceptanceAFrozenProxyIsReplaced(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	g := h.boot(h.network(), "10.0.0.5", "fd00::5")
+	h.startAs(h.program, h.inCloud("run", "--resync", "5s")...)
+	h.knows(g)
+	frozen := h.proxyPID()
+	h.must(syscall.Kill(frozen, syscall.SIGSTOP))
+	h.shows("cat /proc/[0-9]*/status", "!(stopped)")
+	h.knows(g, g.overIPv6())
+}
