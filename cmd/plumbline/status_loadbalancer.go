@@ -19,6 +19,9 @@ func writeLoadBalancer(out *strings.Builder, id string, lb model.LoadBalancerSta
 		details = append(details, "not as declared")
 	}
 	writeHeading(out, labelled(model.LoadBalancerScope(id), lb.Name), lb.OperatingStatus, lb.Reason, details)
+	if lb.Unknown {
+		lb.Listeners, lb.Pools = nil, nil
+	}
 
 	for _, id := range slices.Sorted(maps.Keys(lb.Amphorae)) {
 		a := lb.Amphorae[id]

@@ -47,7 +47,7 @@ func Outline(lb model.LoadBalancer) model.LoadBalancer {
 // of its last pass. The outline is zero if it is not known.
 func (dr *Driver) Status(ctx context.Context, s engine.Scope, lb model.LoadBalancer, problems []engine.Problem) model.LoadBalancerStatus {
 	status := model.LoadBalancerStatus{
-		ProvisioningStatus: model.ProvisioningError, OperatingStatus: model.OperatingOffline, AdminStateUp: true,
+		ProvisioningStatus: model.ProvisioningError, OperatingStatus: model.OperatingOffline, AdminStateUp: true, Unknown: true,
 		Reason: "nothing is known of it until its next pass", Listeners: map[string]model.ListenerStatus{}, Pools: map[string]model.PoolStatus{},
 	}
 	if p := dr.providers[lb.Provider]; p != nil {

@@ -30,6 +30,8 @@ type Report struct {
 	Amphorae  map[string]model.AmphoraStatus
 	// Reason says why listeners are missing, if any are.
 	Reason string
+	// Unknown means that the data plane could not be asked, and may well be serving.
+	Unknown bool
 }
 
 // ListenerReport is of a listener that takes traffic, or has statistics from when it did.

@@ -13,7 +13,7 @@ import (
 func rollUp(lb model.LoadBalancer, can model.Capabilities, r Report, provisioned bool) model.LoadBalancerStatus {
 	status := model.LoadBalancerStatus{
 		Name: lb.Name, ProvisioningStatus: model.ProvisioningActive, AdminStateUp: lb.AdminStateUp, Provider: lb.Provider,
-		VIPAddress: lb.VIP.Address.Addr().String(), Amphorae: r.Amphorae,
+		VIPAddress: lb.VIP.Address.Addr().String(), Amphorae: r.Amphorae, Unknown: r.Unknown,
 		Listeners: map[string]model.ListenerStatus{}, Pools: map[string]model.PoolStatus{},
 	}
 	for _, vip := range lb.VIP.Additional {
@@ -25,7 +25,9 @@ func rollUp(lb model.LoadBalancer, can model.Capabilities, r Report, provisioned
 	}
 
 	v := verdict{status: model.OperatingOnline}
-	v.weighAmphorae(r.Amphorae, missing)
+	if v.weighAmphorae(r.Amphorae, missing); r.Unknown {
+		v.weigh(missing, r.Reason)
+	}
 	for _, pool := range lb.Pools {
 		status.Pools[pool.ID] = poolStatus(pool, r, lb.AdminStateUp)
 	}

@@ -78,7 +78,12 @@ func TestOctaviasRulesForStatus(t *testing.T) {
 		"an edit was refused": {func(s *situation) { s.problems = []engine.Problem{{Message: "refused"}} }, "ERROR ONLINE ONLINE ONLINE ONLINE"},
 		"it is disabled":      {func(s *situation) { s.report, s.lb.AdminStateUp = Report{}, false }, "ACTIVE OFFLINE OFFLINE OFFLINE OFFLINE works well"},
 		"the standby is lost": {func(s *situation) { s.report.Amphorae["2"] = model.AmphoraStatus{Status: model.Down} }, "ACTIVE ONLINE ONLINE ONLINE ONLINE"},
-		"nobody has the VIP":  {func(s *situation) { s.report.Amphorae["1"] = model.AmphoraStatus{Status: model.Standby} }, "ACTIVE ERROR ONLINE ONLINE ONLINE"},
+		"it cannot be asked": {
+			func(s *situation) {
+				s.report, s.lb.Listeners[0].AdminStateUp = Report{Unknown: true, Reason: "away"}, false
+			}, "ACTIVE ERROR OFFLINE OFFLINE OFFLINE",
+		},
+		"nobody has the VIP": {func(s *situation) { s.report.Amphorae["1"] = model.AmphoraStatus{Status: model.Standby} }, "ACTIVE ERROR ONLINE ONLINE ONLINE"},
 	} {
 		s := healthy()
 		c.change(s)

@@ -27,7 +27,7 @@ func (p *Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBala
 	report := balancer.Report{Listeners: map[string]balancer.ListenerReport{}, Pools: map[string]balancer.PoolReport{}}
 	rows, err := p.read(ctx, s)
 	if err != nil {
-		report.Reason = "OVN cannot be asked: " + err.Error()
+		report.Unknown, report.Reason = true, "OVN cannot be asked: "+err.Error()
 		return report
 	}
 	for _, l := range lb.EnabledListeners() {

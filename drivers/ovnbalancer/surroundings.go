@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lists"
@@ -45,6 +44,7 @@ type surroundings struct {
 	home     *segment
 	routers  []router
 	segments []*segment // the VIP's first, and the others by name
+	rivals   []rivalRow // those on the routers
 	// hashesIPv6 is false of an OVN that can choose a member by IPv4 addresses only.
 	hashesIPv6 bool
 	// monitorMAC is where OVN takes the answers to its checks. It is empty until ovn-northd has run.
@@ -81,12 +81,18 @@ func readSurroundings(ctx context.Context, db *ovsdb.Client, n *neighbours, lb m
 	s.routers = slices.DeleteFunc(s.routers, func(rt router) bool { return !rt.serves(s.home, lb) })
 
 	for _, rt := range s.routers {
+		rivals, err := n.rivals.read(ctx, db, rt.LoadBalancers)
+		if err != nil {
+			return s, err
+		}
+		s.rivals = append(s.rivals, rivals...)
 		for _, l := range rt.legs {
 			if l.to != nil && l.to != s.home && !slices.Contains(s.segments, l.to) {
 				s.segments = append(s.segments, l.to)
 			}
 		}
 	}
+	slices.SortFunc(s.rivals, func(a, b rivalRow) int { return cmp.Compare(a.UUID, b.UUID) })
 	slices.SortFunc(s.segments, func(a, b *segment) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UUID, b.UUID)) })
 	for _, other := range s.segments {
 		if slices.ContainsFunc(lb.Pools, func(pool model.Pool) bool { return pool.Monitored() && hasMemberOn(pool, other.routed) }) {
@@ -222,7 +228,7 @@ func (s surroundings) switches(lb model.LoadBalancer) (attached []ovnrow.Datapat
 
 func (s *segment) datapath() ovnrow.Datapath { return ovnrow.Datapath{UUID: s.UUID, Name: s.Name} }
 
-// clash fails if something else on the switch has a VIP. A check's source gives way by itself.
+// clash fails if the rows would take traffic that is another's. A check's source gives way by itself.
 func (s surroundings) clash(scope engine.Scope, lb model.LoadBalancer) error {
 	for _, vip := range lb.VIP.Addresses() {
 		inUse := func(who string) error {
@@ -238,11 +244,15 @@ func (s surroundings) clash(scope engine.Scope, lb model.LoadBalancer) error {
 		if slices.ContainsFunc(s.home.routed, func(p netip.Prefix) bool { return p.Addr() == vip.Addr() }) {
 			return inUse("a router")
 		}
-		for _, l := range lb.Listeners {
-			for _, rival := range s.home.rivals {
-				if _, taken := rival.VIPs[frontEnd(vip, l)]; taken && rival.Name != lb.ID && strings.EqualFold(protocolOf(rival.Protocol), string(l.Protocol)) {
-					return inUse("the load balancer " + cmp.Or(rival.Name, rival.UUID))
-				}
+		for _, rival := range slices.Concat(s.home.rivals, s.rivals) {
+			if rival.Name != lb.ID && rival.takes(vip, lb.Listeners) {
+				return inUse("the load balancer " + cmp.Or(rival.Name, rival.UUID))
+			}
+		}
+		for _, seg := range s.segments[1:] {
+			subnet := subnetOf(vip.Addr(), seg.routed)
+			if subnet.Bits() > subnetOf(vip.Addr(), s.home.routed).Bits() && slices.Contains(s.switches(lb), seg.datapath()) {
+				return engine.Conflict.Errorf("%s is in %s, which is on the switch %s and not on %s", vip.Addr(), subnet, seg.Name, s.home.Name)
 			}
 		}
 	}

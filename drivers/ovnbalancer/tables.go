@@ -2,10 +2,12 @@ package ovnbalancer
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/ovnrow"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 func northTables() []ovsdb.Row {
@@ -95,6 +97,15 @@ type rivalRow struct {
 func (rivalRow) Table() string { return ovnrow.LoadBalancerRow{}.Table() }
 
 func (r rivalRow) id() string { return r.UUID }
+
+// takes reports whether it has one of the listeners' ports at a VIP, or all of that address.
+func (r rivalRow) takes(vip netip.Prefix, listeners []model.Listener) bool {
+	_, whole := r.VIPs[vip.Addr().String()]
+	return whole || slices.ContainsFunc(listeners, func(l model.Listener) bool {
+		_, taken := r.VIPs[frontEnd(vip, l)]
+		return taken && strings.EqualFold(protocolOf(r.Protocol), string(l.Protocol))
+	})
+}
 
 // The Southbound database.
 

@@ -149,6 +149,9 @@ func (out samples) addBalancer(name string, lb model.LoadBalancerStatus) {
 	}
 	add("enabled", "Whether the load balancer is meant to serve.", number(lb.AdminStateUp))
 	add("provisioned", "Whether the load balancer is as declared.", number(lb.ProvisioningStatus == model.ProvisioningActive))
+	if lb.Unknown {
+		return
+	}
 	add("up", "Whether the load balancer is ONLINE or DEGRADED.", number(lb.OperatingStatus.Serves()))
 	add("status", "The operating status of the load balancer.", 1, "status", string(lb.OperatingStatus))
 	for id, amphora := range lb.Amphorae {

@@ -32,6 +32,21 @@ groups:
         annotations:
           summary: Connection {{ $labels.vpn }}/{{ $labels.connection }} carries only some of its prefixes.
 
+      - alert: PlumblineLoadBalancerDown
+        expr: plumbline_loadbalancer_up == 0 and plumbline_loadbalancer_enabled == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Load balancer {{ $labels.loadbalancer }} has a listener or pool that takes no traffic; see plumbline status.
+
+      - alert: PlumblineAmphoraDown
+        # A pair that has lost one stays up.
+        expr: plumbline_loadbalancer_amphora_status{status="DOWN"} and on (job, instance, loadbalancer) plumbline_loadbalancer_up == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Load balancer {{ $labels.loadbalancer }} has no standby; see plumbline status.
+
       - alert: PlumblineRouterWithoutHost
         # The metrics of its connections have gone with its host.
         expr: plumbline_cluster_routers{place="nowhere"} > 0 or plumbline_cluster_failover_suspended == 1

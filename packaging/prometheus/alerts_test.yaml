@@ -116,3 +116,27 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, place: nowhere}
             exp_annotations: {summary: "Some router's gateway has no live host, and cannot be moved; see plumbline status."}
+
+  - name: a load balancer is missed if it is enabled, and its standby if it still serves
+    interval: 1m
+    input_series:
+      - {series: 'plumbline_loadbalancer_enabled{loadbalancer="off"}', values: 0x5}
+      - {series: 'plumbline_loadbalancer_up{loadbalancer="off"}', values: 0x5}
+      - {series: 'plumbline_loadbalancer_enabled{loadbalancer="down"}', values: 1x5}
+      - {series: 'plumbline_loadbalancer_up{loadbalancer="down"}', values: 0x5}
+      - {series: 'plumbline_loadbalancer_amphora_status{loadbalancer="down",amphora="down-1",status="DOWN"}', values: 1x5}
+      - {series: 'plumbline_loadbalancer_enabled{loadbalancer="half"}', values: 1x5}
+      - {series: 'plumbline_loadbalancer_up{loadbalancer="half"}', values: 1x5}
+      - {series: 'plumbline_loadbalancer_amphora_status{loadbalancer="half",amphora="half-1",status="DOWN"}', values: 1x5}
+      - {series: 'plumbline_loadbalancer_amphora_status{loadbalancer="half",amphora="half-2",status="ACTIVE"}', values: 1x5}
+    alert_rule_test:
+      - alertname: PlumblineLoadBalancerDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, loadbalancer: down}
+            exp_annotations: {summary: Load balancer down has a listener or pool that takes no traffic; see plumbline status.}
+      - alertname: PlumblineAmphoraDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, loadbalancer: half, amphora: half-1, status: DOWN}
+            exp_annotations: {summary: Load balancer half has no standby; see plumbline status.}

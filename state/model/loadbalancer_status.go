@@ -31,6 +31,7 @@ type LoadBalancerStatus struct {
 	ProvisioningStatus ProvisioningStatus        `json:"provisioning_status"`
 	OperatingStatus    OperatingStatus           `json:"operating_status"`
 	Reason             string                    `json:"reason,omitempty"`
+	Unknown            bool                      `json:"unknown,omitempty"` // it could not be asked, so no operating status here is to be believed
 	AdminStateUp       bool                      `json:"admin_state_up"`
 	Instance           string                    `json:"instance"`
 	Provider           Provider                  `json:"provider"`
