@@ -76,8 +76,11 @@ func hasFailedPool(status model.LoadBalancerStatus) bool {
 	return false
 }
 
-// applyStatus takes what the host does not speak of to be OFFLINE.
+// applyStatus takes what the host does not speak of to be OFFLINE, unless it could not ask.
 func applyStatus(e *store.Entry, status model.LoadBalancerStatus) {
+	if status.Unknown {
+		return
+	}
 	counted := map[string]model.Statistics{}
 	for node, parent := range record.Walk(e.LoadBalancer) {
 		var now model.OperatingStatus
