@@ -1,0 +1,132 @@
+//go:build bench
+
+package serve_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/wait"
+)
+
+func figure(name, format string, args ...any) {
+	load, _ := os.ReadFile("/proc/loadavg")
+	fmt.Printf("%-40s %s (load average %s)\n", name, fmt.Sprintf(format, args...), strings.Fields(string(load))[0])
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+func spread(times []time.Duration) string {
+	return fmt.Sprintf("median %d ms, from %d to %d ms in %d runs",
+		median(times).Milliseconds(), slices.Min(times).Milliseconds(), slices.Max(times).Milliseconds(), len(times))
+}
+
+// onEachStore gives measure a controller that has settled.
+func onEachStore(t *testing.T, measure func(c *controller, store string)) {
+	for _, store := range []string{"SQLite", "MariaDB"} {
+		t.Run(store, func(t *testing.T) {
+			if !lab.Isolate(t, "haproxy") {
+				return
+			}
+			s := newSite(t)
+			if store == "MariaDB" {
+				s.onMariaDB("3306")
+			} else { // The lab's /var/lib is in memory, where a sync costs nothing.
+				s.flags = []string{"--store", s.dir + "/store.db"}
+			}
+			c := s.serve("9876")
+			time.Sleep(3 * time.Second)
+			measure(c, store)
+		})
+	}
+}
+
+// untilServing asks anew every 5 ms, since a lost first packet would cost a second.
+func untilServing(lb object) error {
+	answered := make(chan struct{}, 1)
+	for began := time.Now(); time.Since(began) < patience; {
+		go func() {
+			if _, err := ask(lb.url(), 500*time.Millisecond); err == nil {
+				wait.Nudge(answered)
+			}
+		}()
+		select {
+		case <-answered:
+			return nil
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return fmt.Errorf("%s does not answer", lb.VIP)
+}
+
+func TestBenchPostToServing(t *testing.T) {
+	onEachStore(t, func(c *controller, store string) {
+		var times []time.Duration
+		for range 15 {
+			began := time.Now()
+			lb := c.do("POST", lbaas+"loadbalancers", web(lanMember))
+			c.must(untilServing(lb))
+			times = append(times, time.Since(began))
+			c.await(lb.path(), "ACTIVE")
+			time.Sleep(300 * time.Millisecond)
+		}
+		if figure("POST to first answer, "+store, "%s", spread(times)); median(times) > time.Second {
+			c.Error("the target is 1 s")
+		}
+	})
+}
+
+func TestBenchManyAtOnce(t *testing.T) {
+	onEachStore(t, func(c *controller, store string) {
+		times := map[int][]time.Duration{}
+		for range 3 {
+			for _, count := range []int{20, 200} {
+				times[count] = append(times[count], c.createAtOnce(count))
+				time.Sleep(3 * time.Second) // The kernel is still freeing namespaces.
+			}
+		}
+		figure("20 at once, "+store, "%s", spread(times[20]))
+		figure("200 at once, "+store, "%s", spread(times[200]))
+		ratio := float64(median(times[200])) / float64(median(times[20]))
+		if figure("200 against 20, "+store, "%.1f times", ratio); ratio > 12 {
+			c.Error("the target is 12 times")
+		}
+	})
+}
+
+// createAtOnce times them until all are ACTIVE and have answered, and then deletes them.
+func (c *controller) createAtOnce(count int) time.Duration {
+	all, began := make([]object, count), time.Now()
+	var posts errgroup.Group
+	for n := range all {
+		posts.Go(func() error {
+			_, err := c.call("POST", lbaas+"loadbalancers", web(lanMember), &all[n])
+			return err
+		})
+	}
+	c.must(posts.Wait())
+	for _, lb := range all {
+		for c.do("GET", lb.path(), "").Provisioning == "PENDING_CREATE" {
+			time.Sleep(20 * time.Millisecond)
+		}
+		_, err := ask(lb.url(), patience)
+		c.must(err)
+	}
+	took := time.Since(began)
+	for _, lb := range all {
+		c.do("DELETE", lb.path()+"?cascade=true", "")
+	}
+	for _, lb := range all {
+		c.await(lb.path(), "DELETED")
+	}
+	return took
+}

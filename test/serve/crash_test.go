@@ -1,0 +1,208 @@
+package serve_test
+
+import (
+	"database/sql"
+	"fmt"
+	"net"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	_ "modernc.org/sqlite"
+
+	"github.com/plumbline/plumbline/internal/lab"
+)
+
+// crashes kills a controller while it creates or deletes a load balancer, and
+// checks what the next one makes of that. Another load balancer takes requests throughout.
+type crashes struct {
+	*controller
+	witness      object
+	host, stored string // with only the witness
+}
+
+func newCrashes(s *site) *crashes {
+	c := &crashes{controller: s.serve("9876")}
+	c.witness = c.create(web(lanMember))
+	s.keepAsking(c.witness.url())
+	c.host, c.stored = s.host(), c.rows()
+	return c
+}
+
+// rows lists the objects and addresses that the store has.
+func (c *crashes) rows() string {
+	const query = "SELECT id FROM loadbalancers UNION ALL SELECT id FROM objects UNION ALL SELECT address FROM addresses ORDER BY 1"
+	if c.database != nil {
+		return c.database.SQL("USE octavia; " + query)
+	}
+	store, err := sql.Open("sqlite", "file:/var/lib/plumbline/api/store.db?mode=ro&_pragma=busy_timeout(60000)")
+	c.must(err)
+	defer store.Close()
+	var rows string
+	c.must(store.QueryRow("SELECT group_concat(id) FROM (" + query + ")").Scan(&rows))
+	return rows
+}
+
+// trigger sees to it that kill is called at some point, and returns what calls that off.
+type trigger func(kill func()) (disarm func())
+
+// interrupt makes a request, and reports whether the trigger came before all was done.
+func (c *crashes) interrupt(arm trigger, method, path, body string, done func(object) bool) (acknowledged, killed bool) {
+	process, dead := c.process, make(chan struct{})
+	disarm := arm(func() {
+		_ = process.Kill()
+		close(dead)
+	})
+	_, err := c.call(method, path, body, nil)
+	c.eventually("the kill, or the end of the work", func() error {
+		var all []object
+		if _, err := c.call("GET", lbaas+"loadbalancers", "", &all); err == nil && !done(c.subject(all)) {
+			return fmt.Errorf("there are %v", all)
+		}
+		return nil
+	})
+	disarm()
+	select {
+	case <-dead:
+		<-c.ended
+		c.client.CloseIdleConnections()
+		c.start()
+		return err == nil, true
+	default:
+		c.must(err)
+		return true, false
+	}
+}
+
+// subject is zero if there is only the witness.
+func (c *crashes) subject(all []object) object {
+	for _, lb := range all {
+		if lb.ID != c.witness.ID {
+			return lb
+		}
+	}
+	return object{}
+}
+
+func (c *crashes) whileCreating(arm trigger) (killed bool) {
+	acknowledged, killed := c.interrupt(arm, "POST", lbaas+"loadbalancers", web(backMember), func(lb object) bool { return lb.Provisioning == "ACTIVE" })
+	lb := c.subject(c.list(lbaas + "loadbalancers"))
+	c.Logf("creating: killed %t, acknowledged %t, stored %t", killed, acknowledged, lb.ID != "")
+	if lb.ID != "" {
+		c.await(lb.path(), "ACTIVE")
+		c.awaitAnswer(lb.url(), "10.2.0.11")
+		c.delete(lb)
+	} else if acknowledged {
+		c.Fatal("an acknowledged creation is lost")
+	}
+	c.nothingLeaks()
+	return killed
+}
+
+func (c *crashes) whileDeleting(arm trigger) (killed bool) {
+	lb := c.create(web(backMember))
+	acknowledged, killed := c.interrupt(arm, "DELETE", lb.path()+"?cascade=true", "", func(lb object) bool { return lb.ID == "" })
+	undone := c.subject(c.list(lbaas+"loadbalancers")).Provisioning == "ACTIVE"
+	c.Logf("deleting: killed %t, acknowledged %t, undone %t", killed, acknowledged, undone)
+	if undone && acknowledged {
+		c.Fatal("an acknowledged deletion is lost")
+	} else if undone {
+		c.awaitAnswer(lb.url(), "10.2.0.11")
+		c.delete(lb)
+	}
+	c.await(lb.path(), "DELETED")
+	c.nothingLeaks()
+	return killed
+}
+
+func (c *crashes) nothingLeaks() {
+	if c.database != nil { // A claim may be another controller's, and so is left for two minutes.
+		c.database.SQL(`UPDATE octavia.claims SET document = JSON_SET(CONVERT(document USING utf8mb4), '$.made', '2020-01-01T00:00:00Z')`)
+	}
+	c.eventually("the store to be as it was", func() error {
+		if rows := c.rows(); rows != c.stored {
+			return fmt.Errorf("it has %s\nand had %s", rows, c.stored)
+		}
+		return nil
+	})
+	c.hostIs(c.host)
+}
+
+func TestKillAtEachCommit(t *testing.T) {
+	if !lab.Isolate(t, "haproxy") {
+		return
+	}
+	s := newSite(t).onMariaDB(tapPort)
+	tap := s.startTap()
+	c := newCrashes(s)
+	tap.ignore(c.witness.ID)
+	at := func(halfStep int) trigger {
+		return func(kill func()) func() {
+			tap.arm(halfStep, kill)
+			return func() { tap.arm(0, nil) }
+		}
+	}
+	// A creation commits its claim, its VIP, its record, its member port, and ACTIVE.
+	for halfStep := 1; halfStep <= 2*5; halfStep++ {
+		if !c.whileCreating(at(halfStep)) {
+			t.Errorf("creation has no half step %d", halfStep)
+		}
+	}
+	// A deletion commits its order, the release of its addresses, and the end of its record.
+	for halfStep := 1; halfStep <= 2*3; halfStep++ {
+		if !c.whileDeleting(at(halfStep)) {
+			t.Errorf("deletion has no half step %d", halfStep)
+		}
+	}
+}
+
+// when kills as soon as it sees a condition hold.
+func when(condition func() bool) trigger {
+	return func(kill func()) func() {
+		var watching sync.WaitGroup
+		var late atomic.Bool
+		watching.Go(func() {
+			for !condition() {
+				if late.Load() {
+					return
+				}
+				time.Sleep(100 * time.Microsecond)
+			}
+			kill()
+		})
+		return func() {
+			late.Store(true)
+			watching.Wait()
+		}
+	}
+}
+
+func TestKillAtEachStepOnTheHost(t *testing.T) {
+	if !lab.Isolate(t, "haproxy") {
+		return
+	}
+	c := newCrashes(newSite(t))
+	// Each counts what the witness has too.
+	for _, sign := range []func() int{
+		func() int { return matches("/run/netns/*") },
+		func() int { return matches("/run/plumbline/api/scopes/*/files/accepted.json") },
+		links,
+		func() int { return matches("/run/plumbline/api/scopes/*/processes/*") },
+	} {
+		alone := sign()
+		c.whileCreating(when(func() bool { return sign() > alone }))
+		c.whileDeleting(when(func() bool { return sign() == alone }))
+	}
+}
+
+func matches(pattern string) int {
+	found, _ := filepath.Glob(pattern)
+	return len(found)
+}
+
+func links() int {
+	all, _ := net.Interfaces()
+	return len(all)
+}

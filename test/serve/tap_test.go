@@ -1,0 +1,117 @@
+package serve_test
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// tap relays the controllers' connections to MariaDB, and can end a controller
+// at a chosen commit: just before the server gets it, or just after it has made it.
+type tap struct {
+	mu      sync.Mutex
+	ignored []string // a transaction that holds any of these texts is no step
+	left    int      // half steps until the kill; 0 if none is due
+	kill    func()
+}
+
+const tapPort = "3307"
+
+func (s *site) startTap() *tap {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+tapPort)
+	s.must(err)
+	s.Cleanup(func() { _ = listener.Close() })
+	t := &tap{ignored: []string{"INTO agents"}}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go t.relay(client)
+		}
+	}()
+	return t
+}
+
+func (t *tap) ignore(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ignored = append(t.ignored, text)
+}
+
+// arm counts from 1: odd numbers are before a commit, and even ones after it.
+func (t *tap) arm(halfSteps int, kill func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.left, t.kill = halfSteps, kill
+}
+
+var writes = regexp.MustCompile(`INSERT INTO|REPLACE INTO|DELETE FROM`)
+
+// verdict says whether the controller is to end at this commit, and whether that is made.
+func (t *tap) verdict(transaction []byte) (kill func(), made bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, text := range t.ignored {
+		if bytes.Contains(transaction, []byte(text)) {
+			return nil, true
+		}
+	}
+	if t.left == 0 || !writes.Match(transaction) {
+		return nil, true
+	} else if t.left > 2 {
+		t.left -= 2
+		return nil, true
+	}
+	made, t.left = t.left == 2, 0
+	return t.kill, made
+}
+
+func (t *tap) relay(client net.Conn) {
+	defer client.Close()
+	server, err := net.Dial("tcp", "127.0.0.1:3306")
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		_, _ = io.Copy(client, server)
+	}()
+	var transaction []byte
+	for {
+		packet := make([]byte, 4) // its length in three bytes, and its number
+		if _, err := io.ReadFull(client, packet); err != nil {
+			return
+		}
+		packet = append(packet, make([]byte, int(packet[0])|int(packet[1])<<8|int(packet[2])<<16)...)
+		if _, err := io.ReadFull(client, packet[4:]); err != nil {
+			return
+		}
+		switch query := string(packet[4:]); {
+		case strings.HasPrefix(query, "\x03START TRANSACTION"):
+			transaction = nil
+		case query == "\x03COMMIT":
+			if kill, made := t.verdict(transaction); kill != nil {
+				_ = server.SetReadDeadline(time.Now()) // The controller gets no answer.
+				if <-answered; made {
+					_ = server.SetReadDeadline(time.Time{})
+					_, _ = server.Write(packet)
+					_, _ = server.Read(packet)
+				}
+				kill()
+				return
+			}
+		}
+		transaction = append(transaction, packet...)
+		if _, err := server.Write(packet); err != nil {
+			return
+		}
+	}
+}
