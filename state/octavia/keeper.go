@@ -29,6 +29,8 @@ type wish struct {
 	unknown string // why it is to be left alone
 }
 
+func (w *wish) isNothing() bool { return w != nil && *w == wish{} }
+
 // sighting is what the host has of a load balancer, once it has been given a wish.
 type sighting struct {
 	of      *wish
@@ -123,7 +125,7 @@ func (k *keeper) sighting() sighting {
 }
 
 func (k *keeper) wishNothing() {
-	if k.wish == nil || *k.wish != (wish{}) {
+	if !k.wish.isNothing() {
 		k.change(func() { k.wish = &wish{} })
 		k.prepared = preparation{}
 	}

@@ -131,19 +131,24 @@ func (s *Source) takeSite(r model.Reading) {
 // publish delivers each new reading, and tells the keepers what the host has made of it.
 func (s *Source) publish(ctx context.Context, deliver func(model.Reading)) {
 	delivered := map[string]*wish{}
-	for {
+	for leaving := false; ; {
+		// No pass tells of a survey, or that the host has forgotten a scope that is gone.
+		pause := time.Second
+		if leaving {
+			pause = 20 * time.Millisecond
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.poke:
-		case <-time.After(time.Second): // No pass tells of a survey, or that the host has forgotten a scope.
+		case <-time.After(pause):
 		}
 		began := time.Now()
 		if reading, wishes, due := s.nextReading(); due {
 			deliver(reading)
 			delivered = wishes
 		}
-		s.relay(delivered)
+		leaving = s.relay(delivered)
 		// A round costs more the more there are, so a burst of changes must share rounds.
 		wait.For(ctx, 4*time.Since(began))
 	}
@@ -179,7 +184,7 @@ func (s *Source) nextReading() (r model.Reading, wishes map[string]*wish, due bo
 		case w == nil:
 		case w.lb != nil:
 			r.Intent.LoadBalancers, s.hosted[id] = append(r.Intent.LoadBalancers, *w.lb), true
-		case w.unknown == "":
+		case w.isNothing():
 			r.Moved = append(r.Moved, model.LoadBalancerScope(id))
 		case s.hosted[id]:
 			r.Intent.Unknown[model.LoadBalancerScope(id)] = w.unknown
@@ -189,7 +194,8 @@ func (s *Source) nextReading() (r model.Reading, wishes map[string]*wish, due bo
 	return r, wishes, true
 }
 
-func (s *Source) relay(delivered map[string]*wish) {
+// relay reports whether the host is well on its way to removing any.
+func (s *Source) relay(delivered map[string]*wish) (leaving bool) {
 	all, err := s.host.Progress()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -202,5 +208,7 @@ func (s *Source) relay(delivered map[string]*wish) {
 			k.seen = seen
 			wait.Nudge(k.wake)
 		}
+		leaving = leaving || present && progress.Problem == "" && delivered[id].isNothing()
 	}
+	return leaving
 }

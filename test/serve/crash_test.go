@@ -35,7 +35,7 @@ func newCrashes(s *site) *crashes {
 func (c *crashes) rows() string {
 	const query = "SELECT id FROM loadbalancers UNION ALL SELECT id FROM objects UNION ALL SELECT address FROM addresses ORDER BY 1"
 	if c.database != nil {
-		return c.database.SQL("USE octavia; " + query)
+		return c.database.SQL("USE octavia; SELECT id FROM claims UNION ALL " + query)
 	}
 	store, err := sql.Open("sqlite", "file:/var/lib/plumbline/api/store.db?mode=ro&_pragma=busy_timeout(60000)")
 	c.must(err)
@@ -164,8 +164,8 @@ func when(condition func() bool) trigger {
 		var watching sync.WaitGroup
 		var late atomic.Bool
 		watching.Go(func() {
-			for !condition() {
-				if late.Load() {
+			for last := false; !condition(); last = late.Load() {
+				if last {
 					return
 				}
 				time.Sleep(100 * time.Microsecond)
@@ -185,15 +185,16 @@ func TestKillAtEachStepOnTheHost(t *testing.T) {
 	}
 	c := newCrashes(newSite(t))
 	// Each counts what the witness has too.
-	for _, sign := range []func() int{
+	for index, sign := range []func() int{
 		func() int { return matches("/run/netns/*") },
 		func() int { return matches("/run/plumbline/api/scopes/*/files/accepted.json") },
 		links,
 		func() int { return matches("/run/plumbline/api/scopes/*/processes/*") },
 	} {
 		alone := sign()
-		c.whileCreating(when(func() bool { return sign() > alone }))
-		c.whileDeleting(when(func() bool { return sign() == alone }))
+		if !c.whileCreating(when(func() bool { return sign() > alone })) || !c.whileDeleting(when(func() bool { return sign() == alone })) {
+			t.Errorf("sign %d never came", index)
+		}
 	}
 }
 

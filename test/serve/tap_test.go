@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -53,23 +54,22 @@ func (t *tap) arm(halfSteps int, kill func()) {
 
 var writes = regexp.MustCompile(`INSERT INTO|REPLACE INTO|DELETE FROM`)
 
-// verdict says whether the controller is to end at this commit, and whether that is made.
-func (t *tap) verdict(transaction []byte) (kill func(), made bool) {
+// strike reports whether the controller was to end at this commit, and now has.
+// It holds the lock meanwhile, so that nobody disarms a kill that is under way.
+func (t *tap) strike(transaction []byte, intercept func(commit bool)) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, text := range t.ignored {
-		if bytes.Contains(transaction, []byte(text)) {
-			return nil, true
-		}
-	}
-	if t.left == 0 || !writes.Match(transaction) {
-		return nil, true
+	ignored := slices.ContainsFunc(t.ignored, func(text string) bool { return bytes.Contains(transaction, []byte(text)) })
+	if t.left == 0 || ignored || !writes.Match(transaction) {
+		return false
 	} else if t.left > 2 {
 		t.left -= 2
-		return nil, true
+		return false
 	}
-	made, t.left = t.left == 2, 0
-	return t.kill, made
+	intercept(t.left == 2)
+	t.left = 0
+	t.kill()
+	return true
 }
 
 func (t *tap) relay(client net.Conn) {
@@ -94,20 +94,18 @@ func (t *tap) relay(client net.Conn) {
 		if _, err := io.ReadFull(client, packet[4:]); err != nil {
 			return
 		}
-		switch query := string(packet[4:]); {
-		case strings.HasPrefix(query, "\x03START TRANSACTION"):
-			transaction = nil
-		case query == "\x03COMMIT":
-			if kill, made := t.verdict(transaction); kill != nil {
-				_ = server.SetReadDeadline(time.Now()) // The controller gets no answer.
-				if <-answered; made {
-					_ = server.SetReadDeadline(time.Time{})
-					_, _ = server.Write(packet)
-					_, _ = server.Read(packet)
-				}
-				kill()
-				return
+		intercept := func(commit bool) {
+			_ = server.SetReadDeadline(time.Now()) // The controller gets no answer.
+			if <-answered; commit {
+				_ = server.SetReadDeadline(time.Time{})
+				_, _ = server.Write(packet)
+				_, _ = server.Read(packet)
 			}
+		}
+		if query := string(packet[4:]); strings.HasPrefix(query, "\x03START TRANSACTION") {
+			transaction = nil
+		} else if query == "\x03COMMIT" && t.strike(transaction, intercept) {
+			return
 		}
 		transaction = append(transaction, packet...)
 		if _, err := server.Write(packet); err != nil {
