@@ -47,7 +47,7 @@ func rootCommand() *cobra.Command {
 		Long: `Plumbline reads what is wanted, observes the host afresh, and applies the difference.
 
 Exit status: 0 done or in sync; 2 a dry run found changes, or status --check
-found trouble; 1 anything else.`,
+or stuck found trouble; 1 anything else.`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
