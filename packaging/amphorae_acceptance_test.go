@@ -56,5 +56,5 @@ func TestAcceptanceAmphoraeUnderSystemd(t *testing.T) {
 	await(t, "plumbline status --check && "+fetch)
 
 	sh(t, "systemctl stop plumbline; plumbline destroy --yes")
-	expect(t, "what is left", sh(t, "ip netns list; pgrep -l '^(haproxy|keepalived)$' || true"), "")
+	expect(t, "what is left", sh(t, "ip netns list; pgrep -lx haproxy || pgrep -lx keepalived || true"), "")
 }
