@@ -1,7 +1,6 @@
 package metadataport
 
 import (
-	"encoding/binary"
 	"net/netip"
 	"slices"
 
@@ -44,7 +43,7 @@ func (v *view) addresses() (chosen []netip.Prefix, obstacles []error) {
 func (v *view) checkGiven(address netip.Addr, prefix netip.Prefix) error {
 	if slices.Contains(v.Taken, model.AddressRange{First: address, Last: address}) {
 		return engine.Conflict.Errorf("%s is in use on the switch", address)
-	} else if address == prefix.Addr() || address == lastOf(prefix) {
+	} else if address == prefix.Addr() || address == model.RangeOf(prefix).Last {
 		return engine.Invalid.Errorf("%s is not a host's address in %s", address, prefix)
 	}
 	return nil
@@ -70,9 +69,9 @@ func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
 	}
 	// From the top, since OVN and most people count from the bottom.
 	slices.SortFunc(taken, func(a, b model.AddressRange) int { return b.Last.Compare(a.Last) })
-	free := lastOf(prefix).Prev()
+	free := model.RangeOf(prefix).Last.Prev()
 	for _, r := range taken {
-		if r.First.Compare(free) <= 0 && free.Compare(r.Last) <= 0 {
+		if r.Contains(free) {
 			free = r.First.Prev()
 		}
 	}
@@ -80,10 +79,4 @@ func (v *view) choose(prefix netip.Prefix) (netip.Addr, error) {
 		return netip.Addr{}, engine.Waiting.Errorf("%s has no free address", prefix)
 	}
 	return free, nil
-}
-
-func lastOf(prefix netip.Prefix) netip.Addr {
-	first := prefix.Addr().As4()
-	last := binary.BigEndian.Uint32(first[:]) | ^uint32(0)>>prefix.Bits()
-	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, last)))
 }

@@ -36,7 +36,7 @@ type compiler struct {
 }
 
 func (c *compiler) compile() {
-	if !c.inCloud() {
+	if !inCloud(c.lb) {
 		c.reserveVIPs()
 	}
 	protocols := slices.Concat(
@@ -51,7 +51,7 @@ func (c *compiler) compile() {
 }
 
 // inCloud reports whether addresses are Neutron's to give, and ports Neutron's to make.
-func (c *compiler) inCloud() bool { return len(c.lb.VIP.Ports) > 0 }
+func inCloud(lb model.LoadBalancer) bool { return len(lb.VIP.Ports) > 0 }
 
 func (c *compiler) reserveVIPs() {
 	for i, vip := range c.lb.VIP.Addresses() {
@@ -67,7 +67,7 @@ func (c *compiler) reserveVIPs() {
 }
 
 func (c *compiler) vipPort(index int) string {
-	if c.inCloud() {
+	if inCloud(c.lb) {
 		return c.lb.VIP.Ports[index]
 	} else if index == 0 {
 		return "ovn-lb-vip-" + c.lb.ID
@@ -224,11 +224,7 @@ func (c *compiler) externalIDs(lb model.LoadBalancer, b ovnrow.LoadBalancer) map
 // placeOf finds the switch and the subnet of an address. The switch is nil if none has it.
 func (c *compiler) placeOf(addr netip.Addr) (place *segment, subnet netip.Prefix) {
 	for _, seg := range c.around.segments {
-		networks := seg.routed
-		if seg == c.around.home {
-			networks = slices.Concat(networks, c.lb.VIP.Addresses())
-		}
-		if found := subnetOf(addr, networks); found.Bits() > subnet.Bits() {
+		if found := subnetOf(addr, c.around.networksOf(seg, c.lb)); found.Bits() > subnet.Bits() {
 			place, subnet = seg, found
 		}
 	}

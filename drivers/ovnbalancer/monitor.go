@@ -35,7 +35,7 @@ func (c *compiler) sourceOn(seg *segment, subnet netip.Prefix) netip.Addr {
 	if at := slices.IndexFunc(c.sources[seg], func(p netip.Prefix) bool { return p.Masked() == subnet }); at >= 0 {
 		return c.sources[seg][at].Addr()
 	}
-	if c.inCloud() {
+	if inCloud(c.lb) {
 		if at := slices.IndexFunc(c.lb.MonitorSources, subnet.Contains); at >= 0 {
 			return c.lb.MonitorSources[at]
 		}
@@ -67,7 +67,7 @@ func (c *compiler) chooseSource(seg *segment, subnet netip.Prefix) (netip.Addr, 
 		}
 	}
 	fits := func(addr netip.Addr) bool {
-		return subnet.Contains(addr) && subnet.Contains(addr.Next()) && addr != subnet.Addr() && !taken[addr]
+		return subnet.Contains(addr) && subnet.Contains(addr.Next()) && addr != subnet.Addr() && !taken[addr] && !among(seg.used, addr)
 	}
 	if at := slices.IndexFunc(c.lb.MonitorSources, subnet.Contains); at >= 0 && !fits(c.lb.MonitorSources[at]) {
 		return netip.Addr{}, engine.Conflict.Errorf("checks cannot come from %s, which is not free on the switch %s", c.lb.MonitorSources[at], seg.Name)
@@ -75,11 +75,11 @@ func (c *compiler) chooseSource(seg *segment, subnet netip.Prefix) (netip.Addr, 
 		return c.lb.MonitorSources[at], nil
 	} else if at = slices.IndexFunc(inUse, fits); at >= 0 {
 		return inUse[at], nil
-	} else if seg.physical {
-		return netip.Addr{}, engine.Invalid.Errorf("the switch %s extends beyond OVN, so no address of %s is known to be free: give one in monitor_source_addresses", seg.Name, subnet)
+	} else if seg.physical || slices.ContainsFunc(seg.ports, portRow.leadsToStrangers) {
+		return netip.Addr{}, engine.Invalid.Errorf("the switch %s has hosts that OVN does not know, so no address of %s is known to be free: give one in monitor_source_addresses", seg.Name, subnet)
 	}
-	for addr := lastOf(subnet); subnet.Contains(addr); addr = addr.Prev() {
-		if fits(addr) {
+	for addr := model.RangeOf(subnet).Last; subnet.Contains(addr); addr = addr.Prev() {
+		if fits(addr) && !among(seg.excluded, addr) {
 			return addr, nil
 		}
 	}
@@ -106,11 +106,6 @@ func (c *compiler) takenOn(seg *segment) map[netip.Addr]bool {
 	return taken
 }
 
-func lastOf(subnet netip.Prefix) netip.Addr {
-	bytes := subnet.Addr().AsSlice()
-	for bit := subnet.Bits(); bit < 8*len(bytes); bit++ {
-		bytes[bit/8] |= 0x80 >> (bit % 8)
-	}
-	last, _ := netip.AddrFromSlice(bytes)
-	return last
+func among(ranges []model.AddressRange, addr netip.Addr) bool {
+	return slices.ContainsFunc(ranges, func(r model.AddressRange) bool { return r.Contains(addr) })
 }

@@ -22,6 +22,8 @@ type segment struct {
 	// Only the VIP's switch, and one with a monitored member, has these.
 	ports  []portRow
 	rivals []rivalRow
+	// Only one with a monitored member has these.
+	mentions
 }
 
 // leg is a router's port, and the switch that it leads to.
@@ -94,15 +96,34 @@ func readSurroundings(ctx context.Context, db *ovsdb.Client, n *neighbours, lb m
 	}
 	slices.SortFunc(s.rivals, func(a, b rivalRow) int { return cmp.Compare(a.UUID, b.UUID) })
 	slices.SortFunc(s.segments, func(a, b *segment) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UUID, b.UUID)) })
-	for _, other := range s.segments {
-		if slices.ContainsFunc(lb.Pools, func(pool model.Pool) bool { return pool.Monitored() && hasMemberOn(pool, other.routed) }) {
-			if err := r.populate(ctx, other); err != nil {
-				return s, err
-			}
+	s.segments = slices.Insert(s.segments, 0, s.home)
+	return s, r.readMonitored(ctx, s, lb)
+}
+
+// readMonitored adds what checks need to the switches that have monitored members.
+func (r reader) readMonitored(ctx context.Context, s surroundings, lb model.LoadBalancer) (err error) {
+	for _, seg := range s.segments {
+		if !slices.ContainsFunc(lb.Pools, func(pool model.Pool) bool { return pool.Monitored() && hasMemberOn(pool, s.networksOf(seg, lb)) }) {
+			continue
+		}
+		if seg != s.home {
+			err = r.populate(ctx, seg)
+		}
+		if err == nil && !inCloud(lb) {
+			seg.mentions, err = readMentions(ctx, r.db, seg, s.routers)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	s.segments = slices.Insert(s.segments, 0, s.home)
-	return s, nil
+	return nil
+}
+
+func (s surroundings) networksOf(seg *segment, lb model.LoadBalancer) []netip.Prefix {
+	if seg == s.home {
+		return slices.Concat(seg.routed, lb.VIP.Addresses())
+	}
+	return seg.routed
 }
 
 func (r reader) segment(row switchRow) *segment {

@@ -40,13 +40,15 @@ const (
 const routerPortOption = "router-port"
 
 type portRow struct {
-	UUID        string            `ovsdb:"_uuid"`
-	ExternalIDs map[string]string `ovsdb:"external_ids"`
-	Name        string            `ovsdb:"name"`
-	Type        string            `ovsdb:"type"`
-	Addresses   []string          `ovsdb:"addresses"`
-	Dynamic     *string           `ovsdb:"dynamic_addresses"`
-	Options     map[string]string `ovsdb:"options"`
+	UUID         string            `ovsdb:"_uuid"`
+	ExternalIDs  map[string]string `ovsdb:"external_ids"`
+	Name         string            `ovsdb:"name"`
+	Type         string            `ovsdb:"type"`
+	Addresses    []string          `ovsdb:"addresses"`
+	Dynamic      *string           `ovsdb:"dynamic_addresses"`
+	PortSecurity []string          `ovsdb:"port_security"`
+	DHCP         *string           `ovsdb:"dhcpv4_options"`
+	Options      map[string]string `ovsdb:"options"`
 }
 
 func (portRow) Table() string { return "Logical_Switch_Port" }
@@ -65,6 +67,10 @@ func (p portRow) addresses() (all []netip.Addr) {
 		}
 	}
 	return all
+}
+
+func (p portRow) leadsToStrangers() bool {
+	return p.Type == "l2gateway" || p.Type == "vtep" || slices.Contains(p.Addresses, "unknown") && len(p.addresses()) == 0
 }
 
 type routerPortRow struct {

@@ -75,9 +75,6 @@ type Publication struct {
 	Ours  bool // we may take it back
 }
 
-// AddressRange includes both of its ends.
-type AddressRange struct{ First, Last netip.Addr }
-
 // NetworkSubnet is an IPv4 subnet.
 type NetworkSubnet struct {
 	ID      string

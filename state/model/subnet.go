@@ -19,13 +19,6 @@ type Subnet struct {
 	MTU            int // 0: that of what it attaches to
 }
 
-func (r AddressRange) String() string { return r.First.String() + "-" + r.Last.String() }
-
-// Contains reports whether the address is in the range.
-func (r AddressRange) Contains(addr netip.Addr) bool {
-	return r.First.Compare(addr) <= 0 && addr.Compare(r.Last) <= 0
-}
-
 // Allocates reports whether an address is one of those that are handed out.
 func (s Subnet) Allocates(addr netip.Addr) bool {
 	return slices.ContainsFunc(s.Allocation, func(r AddressRange) bool { return r.Contains(addr) })

@@ -91,7 +91,7 @@ func (nb northbound) network(id string) model.Network {
 			continue
 		}
 		addSubnet(&n, model.NetworkSubnet{Prefix: row.Prefix, DHCP: true, Gateway: row.Router.IsValid()})
-		n.Taken = appendAddresses(n.Taken, nb.dhcp[uuid].Named()...)
+		n.Taken = model.AppendAddresses(n.Taken, nb.dhcp[uuid].Named()...)
 	}
 	slices.SortFunc(n.Subnets, func(a, b model.NetworkSubnet) int { return a.Prefix.Compare(b.Prefix) })
 	slices.SortFunc(n.Taken, func(a, b model.AddressRange) int { return cmp.Or(a.First.Compare(b.First), a.Last.Compare(b.Last)) })
@@ -116,8 +116,8 @@ func (nb northbound) addSwitch(n *model.Network, s ovnnet.Switch, used map[strin
 	if prefix, err := netip.ParsePrefix(s.OtherConfig["subnet"]); err == nil && prefix.Addr().Is4() {
 		addSubnet(n, model.NetworkSubnet{Prefix: prefix.Masked()})
 	}
-	n.Reserved = appendAddresses(nil, s.OtherConfig["exclude_ips"])
-	n.Taken = appendAddresses(n.Taken, nb.vips(s.LoadBalancers, s.Groups)...)
+	n.Reserved = model.AppendAddresses(nil, s.OtherConfig["exclude_ips"])
+	n.Taken = model.AppendAddresses(n.Taken, nb.vips(s.LoadBalancers, s.Groups)...)
 	for _, uuid := range s.Ports {
 		port, exists := nb.ports[uuid]
 		ours := nb.db.Made(port, n.ID)
@@ -155,7 +155,7 @@ func (nb northbound) addressesOf(port ovnnet.Port) []model.AddressRange {
 			texts = append(texts, nb.nat[uuid].External)
 		}
 	}
-	return appendAddresses(nil, texts...)
+	return model.AppendAddresses(nil, texts...)
 }
 
 func (nb northbound) vips(balancers, groups []string) (addresses []string) {
@@ -202,17 +202,4 @@ func dhcpOptions(db *ovnnet.DB, network string, row ovnnet.DHCP, shared bool) mo
 		o.RouteOwner = model.RouteOfAnother
 	}
 	return o
-}
-
-// appendAddresses finds the IPv4 addresses, and the ranges FIRST..LAST, in OVN's lists.
-func appendAddresses(taken []model.AddressRange, texts ...string) []model.AddressRange {
-	for _, word := range ovnnet.Words(strings.Join(texts, " ")) {
-		word, _, _ = strings.Cut(word, "/")
-		from, to, _ := strings.Cut(word, "..")
-		first, _ := netip.ParseAddr(from)
-		if last, _ := netip.ParseAddr(cmp.Or(to, from)); first.Is4() && last.Is4() {
-			taken = append(taken, model.AddressRange{First: first, Last: last})
-		}
-	}
-	return taken
 }
