@@ -32,11 +32,12 @@ var titles = map[record.Kind]string{
 // locate is the only way to an object by its ID, and so is where projects are kept apart.
 func locate(tx *store.Tx, at address, may func(project string) bool) (place, error) {
 	lb, err := tx.Holder(at.id)
-	if errors.Is(err, store.ErrNotFound) {
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		return place{}, notFound(titles[at.kind], at.id)
-	} else if err != nil {
+	case err != nil:
 		return place{}, err
-	} else if !may(lb.ProjectID) {
+	case !may(lb.ProjectID):
 		return place{}, errForbidden
 	}
 	node, parent, found := record.Find[record.Node](lb, at.id)

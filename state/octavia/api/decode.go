@@ -55,7 +55,8 @@ func (c *call) body(key string) (given attributes, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return given, read(key, envelope[key], reflect.ValueOf(&given).Elem())
+	err = read(key, envelope[key], reflect.ValueOf(&given).Elem())
+	return given, err
 }
 
 func isNull(value json.RawMessage) bool { return string(value) == "null" }

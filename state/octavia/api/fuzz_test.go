@@ -44,11 +44,12 @@ func FuzzRequests(f *testing.F) {
 		}
 		w.t = t
 		r := w.send("admin", route+"?"+query+" "+body)
-		if r.status >= http.StatusInternalServerError && r.status != http.StatusNotImplemented {
+		switch {
+		case r.status >= http.StatusInternalServerError && r.status != http.StatusNotImplemented:
 			t.Fatalf("status %d: %s", r.status, r.text)
-		} else if w.snapshot() == before {
+		case w.snapshot() == before:
 			return
-		} else if r.status >= http.StatusBadRequest {
+		case r.status >= http.StatusBadRequest:
 			t.Fatalf("status %d, and yet a change", r.status)
 		}
 		for _, lb := range w.stored() {

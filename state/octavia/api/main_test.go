@@ -234,11 +234,11 @@ func (w *world) end(outcome func(*record.LoadBalancer)) {
 	err := w.store.Update(w.t.Context(), func(tx *store.Tx) error {
 		all, err := tx.LoadBalancers("")
 		for _, lb := range all {
-			if err != nil {
-				break
-			} else if lb.ProvisioningStatus == record.PendingDelete {
+			switch {
+			case err != nil:
+			case lb.ProvisioningStatus == record.PendingDelete:
 				err = tx.Delete(lb.ID)
-			} else if lb.ProvisioningStatus.Pending() {
+			case lb.ProvisioningStatus.Pending():
 				outcome(lb)
 				err = tx.Put(lb)
 			}
@@ -310,7 +310,7 @@ var additions = []string{
 func writes() []string {
 	all := append([]string{}, additions...)
 	for key, path := range items {
-		all = append(all, fmt.Sprintf(`PUT %s {"%s": {"tags": ["x"]}}`, path, key), "DELETE "+path+"?cascade=true")
+		all = append(all, fmt.Sprintf(`PUT %s {%q: {"tags": ["x"]}}`, path, key), "DELETE "+path+"?cascade=true")
 	}
 	return all
 }

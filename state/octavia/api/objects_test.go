@@ -67,7 +67,7 @@ func TestAbsentIsKeptAndNullIsTheDefault(t *testing.T) {
 			c.path = items[c.key]
 		}
 		put := func(attributes string) reply {
-			return w.apply(200, fmt.Sprintf(`PUT %s {"%s": {%s}}`, c.path, c.key, attributes))
+			return w.apply(200, fmt.Sprintf(`PUT %s {%q: {%s}}`, c.path, c.key, attributes))
 		}
 		put(fmt.Sprintf("%q: %s", c.attribute, c.value)).has(c.key, c.attribute+"="+c.shown, "provisioning_status=PENDING_UPDATE")
 		put("").has(c.key, c.attribute+"="+c.shown)
