@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
@@ -53,6 +54,7 @@ type keeper struct {
 	seen     sighting
 
 	entry    store.Entry
+	secrets  map[string]secret.Secret // by reference
 	prepared preparation
 	attempt  attempt
 }
@@ -69,6 +71,10 @@ func (k *keeper) run(ctx context.Context) {
 		if err != nil { // It is the store's, and the source reports that.
 			k.log.Debug("the store has failed", "error", err)
 			pause, k.attempt = retryEvery, attempt{}
+		}
+		if err != nil && k.wish == nil && ctx.Err() == nil { // The others must not wait for this one.
+			k.log.Error("the load balancer cannot be read, and is left as it is", "error", err)
+			k.change(func() { k.wish = &wish{unknown: err.Error()} })
 		}
 		select {
 		case <-ctx.Done():

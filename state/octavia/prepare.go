@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -34,6 +35,7 @@ func stageOf(e store.Entry) stage { return stage{e.Revision, e.ProvisioningStatu
 type preparation struct {
 	stage   stage
 	err     error
+	unread  error // why a secret is as it was read earlier
 	backoff time.Duration
 	due     time.Time
 }
@@ -56,12 +58,15 @@ func (k *keeper) prepare(ctx context.Context) error {
 	}
 
 	var lb model.LoadBalancer
+	var unread error
 	err := k.errand(ctx, func(ctx context.Context) (err error) {
-		lb, err = k.translate(ctx, k.entry.LoadBalancer)
+		if unread, err = k.readSecrets(ctx); err == nil {
+			lb, err = k.translate(ctx, k.entry.LoadBalancer, k.secrets)
+		}
 		return err
 	})
-	next := preparation{stage: stageOf(k.entry), err: err, due: time.Now().Add(k.paced(prepareEvery, preparePace))}
-	if err != nil {
+	next := preparation{stage: stageOf(k.entry), err: err, unread: unread, due: time.Now().Add(k.paced(prepareEvery, preparePace))}
+	if err != nil || unread != nil {
 		next.backoff = min(max(2*k.prepared.backoff, retryEvery), prepareEvery/4)
 		next.due = time.Now().Add(next.backoff)
 	}
@@ -90,14 +95,28 @@ func (s *Source) errand(ctx context.Context, run func(context.Context) error) er
 	return err
 }
 
-// translate fetches a tree's secrets, and plugs it into its networks.
-func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer) (lb model.LoadBalancer, err error) {
+// readSecrets falls back on what it read last, so that a secret which has gone holds up no other change.
+func (k *keeper) readSecrets(ctx context.Context) (unread, err error) {
 	secrets := map[string]secret.Secret{}
-	for _, reference := range tree.References() {
-		if secrets[reference], err = s.Secrets.Read(ctx, reference); err != nil {
-			return lb, err
+	for _, reference := range k.entry.References() {
+		content, err := k.Secrets.Read(ctx, reference)
+		if last, known := k.secrets[reference]; err != nil && known {
+			content, unread = last, err
+		} else if err != nil {
+			return nil, err
 		}
+		secrets[reference] = content
 	}
+	if k.entry.ProvisioningStatus.Pending() { // Undoing the change would need the others.
+		maps.Copy(k.secrets, secrets)
+	} else {
+		k.secrets = secrets
+	}
+	return unread, nil
+}
+
+// translate plugs a tree into its networks.
+func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer, secrets map[string]secret.Secret) (lb model.LoadBalancer, err error) {
 	if lb, err = tree.Model(secrets); err != nil {
 		return lb, err
 	}

@@ -14,14 +14,26 @@ import (
 // Each load balancer's data plane is asked this often, or as many in all allow.
 const observeEvery, observePace = time.Second, 25 * time.Millisecond
 
+// memberPace spares the store, which rewrites a whole tree for any news of it.
+const memberPace = 2 * time.Millisecond
+
+func membersOf(lb *record.LoadBalancer) (count int) {
+	for _, pool := range lb.Pools {
+		count += len(pool.Members)
+	}
+	return count
+}
+
 // observe keeps the status of a load balancer that no change is under way for.
 func (k *keeper) observe(ctx context.Context) (time.Duration, error) {
 	obstacle := describe(k.prepare(ctx))
+	obstacle = cmp.Or(obstacle, describe(k.prepared.unread))
 	var status *model.LoadBalancerStatus
 	if seen := k.sighting(); seen.Revision != 0 {
 		obstacle, status = cmp.Or(obstacle, seen.Problem), new(k.host.Status(ctx, k.id))
 	}
-	return k.paced(observeEvery, observePace), k.note(ctx, obstacle, status)
+	pause := max(k.paced(observeEvery, observePace), memberPace*time.Duration(membersOf(k.entry.LoadBalancer)))
+	return pause, k.note(ctx, obstacle, status)
 }
 
 // note stores an obstacle, and a status unless it is nil. It writes only what is news.

@@ -31,14 +31,20 @@ func newCrashes(s *site) *crashes {
 	return c
 }
 
+func (s *site) embeddedStore() *sql.DB {
+	store, err := sql.Open("sqlite", "file:/var/lib/plumbline/api/store.db?mode=rw&_pragma=busy_timeout(60000)")
+	s.must(err)
+	s.Cleanup(func() { _ = store.Close() })
+	return store
+}
+
 // rows lists the objects and addresses that the store has.
 func (c *crashes) rows() string {
 	const query = "SELECT id FROM loadbalancers UNION ALL SELECT id FROM objects UNION ALL SELECT address FROM addresses ORDER BY 1"
 	if c.database != nil {
 		return c.database.SQL("USE octavia; SELECT id FROM claims UNION ALL " + query)
 	}
-	store, err := sql.Open("sqlite", "file:/var/lib/plumbline/api/store.db?mode=ro&_pragma=busy_timeout(60000)")
-	c.must(err)
+	store := c.embeddedStore()
 	defer store.Close()
 	var rows string
 	c.must(store.QueryRow("SELECT group_concat(id) FROM (" + query + ")").Scan(&rows))
@@ -66,8 +72,7 @@ func (c *crashes) interrupt(arm trigger, method, path, body string, done func(ob
 	disarm()
 	select {
 	case <-dead:
-		<-c.ended
-		c.client.CloseIdleConnections()
+		c.awaitKilled()
 		c.start()
 		return err == nil, true
 	default:

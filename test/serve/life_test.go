@@ -200,3 +200,19 @@ func TestALostStoreRemovesNothing(t *testing.T) {
 	s.awaitAnswer(stranger.url(), "")
 	s.says(0, "", "status", "--check")
 }
+
+func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
+	if !lab.Isolate(t, "haproxy") {
+		return
+	}
+	s := newSite(t)
+	c := s.serve("9876")
+	lb := c.create(web(lanMember))
+	s.keepAsking(lb.url())
+	c.stop()
+	_, err := s.embeddedStore().Exec("UPDATE loadbalancers SET remarks = CAST('{' AS BLOB)")
+	s.must(err)
+	c.start()
+	s.awaitAnswer(c.create(web(lanMember)).url(), "")
+	s.says(2, "unexpected end of JSON", "status", "--check")
+}

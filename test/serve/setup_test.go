@@ -97,10 +97,13 @@ func TestCertificates(t *testing.T) {
 	s.must(c.process.Signal(syscall.SIGHUP))
 	shows(lb.VIP+":443", "renewed")
 
-	t.Log("without its certificate it is left as it is, and can be deleted")
+	t.Log("without its certificate it can be changed, is left as it is by a restart, and can be deleted")
 	c.await(lb.path(), "ACTIVE")
-	c.kill()
 	s.must(os.Remove(s.dir + "/certificates/web.pem"))
+	member := lb.members() + "/" + lb.Pools[0].Members[0].ID
+	c.do("DELETE", member, "")
+	c.await(member, "DELETED")
+	c.kill()
 	c.start()
 	s.stuck(`the certificate file "web.pem" was not found`)
 	s.says(2, `the certificate file "web.pem" was not found`, "status", "--check")

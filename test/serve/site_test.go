@@ -188,7 +188,13 @@ func (c *controller) launch() {
 
 func (c *controller) kill() {
 	c.must(c.process.Kill())
-	<-c.ended
+	c.awaitKilled()
+}
+
+func (c *controller) awaitKilled() {
+	if err := <-c.ended; !strings.Contains(fmt.Sprint(err), "killed") {
+		c.Fatalf("the controller had ended by itself: %v", err)
+	}
 	c.client.CloseIdleConnections()
 }
 
@@ -249,7 +255,7 @@ func (s *site) keepAsking(url string) {
 	})
 }
 
-// hostIs waits until the lab is as it was. The store is no part of that.
+// hostIs waits until the lab is as it was. The store, and the counts of traffic, are no part of that.
 func (s *site) hostIs(before string) {
 	s.Helper()
 	s.eventually("the host to be as it was", func() error {
@@ -262,5 +268,7 @@ func (s *site) hostIs(before string) {
 
 func (s *site) host() string {
 	lines := strings.Split(lab.Snapshot(s.T), "\n")
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "store.db") }), "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool {
+		return strings.Contains(line, "store.db") || strings.Contains(line, "/statistics/")
+	}), "\n")
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -17,7 +18,10 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-const versionTable = "plumbline_schema"
+const (
+	versionTable  = "plumbline_schema"
+	selectVersion = "SELECT MAX(version_id) FROM " + versionTable
+)
 
 // ErrNewerSchema means that a later version of the program has migrated the store.
 var ErrNewerSchema = errors.New("its schema is newer than this program")
@@ -45,15 +49,21 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var version int64
-	if err := s.pool.QueryRowContext(ctx, "SELECT MAX(version_id) FROM "+versionTable).Scan(&version); err != nil {
-		return err
-	}
 	sources := provider.ListSources()
-	if known := sources[len(sources)-1].Version; version > known {
-		return fmt.Errorf("%w: it has version %d, and the last one known here is %d", ErrNewerSchema, version, known)
-	} else if version < known {
-		return fmt.Errorf("its schema has version %d: plumbline serve brings it to %d", version, known)
+	s.version = sources[len(sources)-1].Version
+	return s.checkVersion(s.pool.QueryRowContext(ctx, selectVersion))
+}
+
+// checkVersion also comes before each write, which would drop the fields that it does not know.
+func (s *Store) checkVersion(row *sql.Row) error {
+	var version int64
+	switch err := row.Scan(&version); {
+	case err != nil:
+		return err
+	case version > s.version:
+		return fmt.Errorf("%w: it has version %d, and the last one known here is %d", ErrNewerSchema, version, s.version)
+	case version < s.version:
+		return fmt.Errorf("its schema has version %d: plumbline serve brings it to %d", version, s.version)
 	}
 	return nil
 }

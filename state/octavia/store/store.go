@@ -53,6 +53,7 @@ type Store struct {
 
 	turn     chan struct{} // held by this process's one writer
 	migrated atomic.Bool
+	version  int64 // of the schema that the program knows, once it has migrated
 	written  chan struct{}
 }
 
@@ -159,6 +160,9 @@ func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) erro
 	tx := &Tx{ctx: ctx, inner: inner, store: s}
 	if !readOnly { // MariaDB takes its snapshot at the first plain read, and so with the lock held.
 		err = tx.exec("UPDATE clock SET ticks = ticks + 1")
+	}
+	if !readOnly && err == nil {
+		err = s.failure(s.checkVersion(inner.QueryRowContext(ctx, selectVersion)))
 	}
 	if err == nil {
 		err = work(tx)

@@ -198,9 +198,13 @@ func checkKeys(t *testing.T, o Options) {
 }
 
 func checkNewerSchema(t *testing.T, o Options) {
-	must(t, open(t, o).Update(t.Context(), func(tx *Tx) error {
+	running := open(t, o)
+	must(t, running.Update(t.Context(), func(tx *Tx) error {
 		return tx.exec("INSERT INTO plumbline_schema (version_id, is_applied) VALUES (9999, 1)")
 	}))
+	if err := running.Claim(t.Context(), "a"); !errors.Is(err, ErrNewerSchema) {
+		t.Errorf("a write under a newer schema: %v", err)
+	}
 	if _, err := Open(t.Context(), o); !errors.Is(err, ErrNewerSchema) || !strings.Contains(err.Error(), "9999") {
 		t.Errorf("a newer schema: %v", err)
 	}
