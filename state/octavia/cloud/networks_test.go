@@ -255,7 +255,10 @@ func testOVN(t *testing.T, c *trial) {
 	if c.plug(second); len(c.sources(network)) > 0 {
 		t.Error("the checks' port outlasts its last user")
 	}
-	c.release(second)
+	c.create(c.alice, "port", doc{"network_id": network, "device_owner": sourceOwner, "description": mark, "fixed_ips": []doc{{"subnet_id": v4}}})
+	if c.release(second); len(c.sources(network)) != 1 {
+		t.Error("a tenant's port was taken for ours")
+	}
 }
 
 // testCrashes loses the answer to each write in turn. The work is then given up, or done again.

@@ -20,13 +20,19 @@ const (
 // shareSources gives OVN's checks an address on each subnet, and gives up the
 // load balancer's others. A port has a tag for each load balancer that uses it.
 func (n *networks) shareSources(ctx context.Context, loadBalancer, project string, subnets []subnet) ([]netip.Addr, error) {
+	ours, err := n.ownProject(ctx, "")
+	if err != nil {
+		return nil, err
+	}
 	n.sharing.Lock()
 	defer n.sharing.Unlock()
 	ports, err := list[port](ctx, n, "ports", url.Values{"device_owner": {sourceOwner}, "description": {mark}})
 	if err != nil {
 		return nil, err
 	}
-	ports = slices.DeleteFunc(ports, func(p port) bool { return p.Owner != sourceOwner || p.Description != mark })
+	ports = slices.DeleteFunc(ports, func(p port) bool {
+		return p.Owner != sourceOwner || p.Description != mark || ours != "" && p.Project != ours
+	})
 	slices.SortFunc(ports, func(a, b port) int { return a.byAge(b.object) })
 	tag := deviceOf(loadBalancer)
 	var sources []netip.Addr
