@@ -29,7 +29,7 @@ type listener struct {
 
 	// Observed only.
 	stranded bool               // its interface or namespace has been replaced
-	misled   []netip.Addr       // link-local addresses that are not pinned as its guests need
+	unpinned []netip.Addr       // of its guests
 	haproxy  []process.Identity // the stock agent's proxy, in place of ours
 }
 
@@ -66,7 +66,7 @@ func (listeners) Observe(ctx context.Context, s engine.Scope, want []listener) (
 		now, err := proxy.PlaceOf(*site)
 		l := listener{Site: *site, stranded: now != site.Place}
 		if err == nil && !l.stranded {
-			l.misled, err = misled(*site)
+			l.unpinned, err = unpinned(*site)
 		}
 		return []engine.Found[listener]{{Value: l}}, err
 	case len(want) == 0:
@@ -98,7 +98,7 @@ func (listeners) Diff(have, want listener) []engine.Change {
 		c.Compare("addresses", "", addressesOf(want.Site), engine.InPlace)
 	default:
 		c.Compare("addresses", addressesOf(have.Site), addressesOf(want.Site), engine.InPlace)
-		c.Compare("unpinned", lists.Map(have.misled, netip.Addr.String), []string(nil), engine.InPlace)
+		c.Compare("unpinned", lists.Map(have.unpinned, netip.Addr.String), []string(nil), engine.InPlace)
 		c.Compare("backlog", have.Backlog, want.Backlog, engine.Recreate)
 		c.Compare("timeouts", fmt.Sprintf("%+v", have.Timeouts), fmt.Sprintf("%+v", want.Timeouts), engine.Recreate)
 	}
@@ -126,7 +126,7 @@ func (listeners) Apply(ctx context.Context, s engine.Scope, have *listener, want
 	network, _ := networkOf(s.Name)
 	if want.Place, err = proxy.PlaceOf(want.Site); err != nil {
 		return err
-	} else if err := tendNeighbours(want.Site); err != nil { // before the proxy believes an address
+	} else if err := pin(want.Site); err != nil { // before the proxy believes an address
 		return err
 	}
 	var site *proxy.Site

@@ -2,15 +2,21 @@ package metadata
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 
-	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/state/model"
 )
+
+// One probe asks so often, and waits so many milliseconds for an answer each time.
+const probeRounds, probePatience = 10, 20
 
 // Probe fails until OVN carries a served network's traffic. ovn-controller does
 // not say when it has installed a localport, but from then on it answers for the
@@ -23,27 +29,43 @@ func Probe(ctx context.Context, instance, network string) error {
 	} else if site == nil {
 		return errNotListening
 	}
-	var asked []netlink.Neigh
+	var asked []netip.Addr
 	for _, g := range site.Guests {
 		if i := slices.IndexFunc(g.Addresses, netip.Addr.Is4); i >= 0 && !g.AnyMAC {
-			asked = append(asked, netlink.Neigh{LinkIndex: site.Place.Index, Family: unix.AF_INET, IP: g.Addresses[i].AsSlice(), Flags: unix.NTF_USE})
+			asked = append(asked, g.Addresses[i])
 		}
 	}
-	return netns.Netlink(site.Netns, func(h *netlink.Handle) error {
-		neighbours, err := neighboursAt(h, *site)
-		answered := func(n netlink.Neigh) bool {
-			_, known := guestAt(*site, n)
-			return known && n.Family == unix.AF_INET && n.HardwareAddr != nil
+	if len(asked) == 0 {
+		return nil
+	}
+	return netns.Do(site.Netns, func() error { return awaitARP(site.Interface, asked) })
+}
+
+// awaitARP has a socket of its own, since the kernel never asks for a pinned neighbour.
+func awaitARP(device string, asked []netip.Addr) error {
+	link, err := net.InterfaceByName(device)
+	if err != nil {
+		return err
+	}
+	arp := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, unix.ETH_P_ARP))
+	socket, err := unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, int(arp))
+	if err != nil {
+		return fmt.Errorf("open a packet socket: %w", err)
+	}
+	defer unix.Close(socket)
+
+	const opcode, request, reply = 7, 1, 2
+	everyone := &unix.SockaddrLinklayer{Ifindex: link.Index, Protocol: arp, Halen: 6, Addr: [8]byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}}
+	question := slices.Concat([]byte{0, 1, 8, 0, 6, 4, 0, request}, link.HardwareAddr, model.MetadataAddress().Addr().AsSlice(), make([]byte, 6))
+	for round := range probeRounds {
+		if err := unix.Sendto(socket, slices.Concat(question, asked[round%len(asked)].AsSlice()), 0, everyone); err != nil {
+			return fmt.Errorf("ask for a guest's address: %w", err)
 		}
-		if err != nil || len(asked) == 0 || slices.ContainsFunc(neighbours, answered) {
-			return err
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(socket), Events: unix.POLLIN}}, probePatience) // The read tells.
+		var heard [opcode + 1]byte
+		if n, _ := unix.Read(socket, heard[:]); n == len(heard) && heard[opcode] == reply {
+			return nil
 		}
-		for _, n := range asked {
-			_ = h.NeighDel(&n) // The kernel would wait a second before it asks again.
-			if err := h.NeighSet(&n); err != nil {
-				return err
-			}
-		}
-		return errors.New("OVN has not installed its port yet")
-	})
+	}
+	return errors.New("OVN has not installed its port yet")
 }

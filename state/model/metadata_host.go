@@ -63,18 +63,18 @@ type Guest struct {
 	Instance, Project string
 	MAC               net.HardwareAddr
 	Addresses         []netip.Addr
-	// AnyMAC says that OVN lets the port receive at other MACs too.
+	// AnyMAC says that the port has the address "unknown", so that OVN answers no ARP for it.
 	AnyMAC bool
 }
 
-// LinkLocals lists the IPv6 addresses that the guest may ask from: the one that
-// is made from its MAC, and any that its port names.
-func (g Guest) LinkLocals() (all []netip.Addr) {
+// Sources lists the addresses that the guest may ask from: the link-local one that
+// is made from its MAC, and its port's but for routed IPv6 ones.
+func (g Guest) Sources() (all []netip.Addr) {
 	if m := g.MAC; len(m) == 6 {
 		all = append(all, netip.AddrFrom16([16]byte{0xfe, 0x80, 8: m[0] ^ 2, m[1], m[2], 0xff, 0xfe, m[3], m[4], m[5]}))
 	}
 	for _, address := range g.Addresses {
-		if address.Is6() && address.IsLinkLocalUnicast() && !slices.Contains(all, address) {
+		if (address.Is4() || address.IsLinkLocalUnicast()) && !slices.Contains(all, address) {
 			all = append(all, address)
 		}
 	}

@@ -156,6 +156,14 @@ func (h *host) gets(g guest, code int, body string) {
 	})
 }
 
+// isUnheard demands that a guest gets no answer at all. Load can only make it pass.
+func (h *host) isUnheard(g guest) {
+	h.Helper()
+	if a, err := g.send(500*time.Millisecond, get(idPath)); err == nil {
+		h.Errorf("%s got %d %q", g.instance, a.code, a.body)
+	}
+}
+
 // knows waits until each guest gets its own id.
 func (h *host) knows(guests ...guest) {
 	h.Helper()

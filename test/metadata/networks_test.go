@@ -135,7 +135,6 @@ func TestNetworks(t *testing.T) {
 	h.step("an address passes on", func() {
 		first := h.boot(n, "10.0.0.7")
 		h.knows(first)
-		h.sh("ip -n %s neigh change 10.0.0.7 dev %s nud permanent", n.netns, n.inner) // or it would mend itself, in time
 		h.delete(first)
 		second := h.boot(n, "10.0.0.7")
 		h.knows(second)
@@ -207,7 +206,9 @@ func TestOutages(t *testing.T) {
 		h.stop(syscall.SIGTERM)
 		h.delete(b)
 		b = h.boot(n, "10.0.0.6")
-		h.sh("ovn-nbctl --wait=hv sync; ip -n %s neigh flush all", n.netns)
+		h.sh("ovn-nbctl --wait=hv sync")
+		h.isUnheard(b)
+		h.sh("ip -n %s neigh flush nud all", n.netns)
 		h.gets(b, http.StatusNotFound, "Not Found")
 		h.start()
 		h.knows(b)

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
 
 // TestRequests follows a request from a guest to Nova and back.
@@ -28,7 +27,7 @@ func TestRequests(t *testing.T) {
 
 	h.step("one address on two networks", func() { h.knows(a, b, neighbour, a.overIPv6()) })
 	h.step("no header of the guest's", func() { testHeaders(h, a, b) })
-	h.step("a neighbour's link-local address", func() { testLinkLocals(h, red, a) })
+	h.step("a neighbour's addresses", func() { testBorrowing(h, red, a) })
 	h.step("answers", func() { testAnswers(h, a) })
 	h.step("only metadata", func() { testOnlyMetadata(h, a, red) })
 	h.step("one guest cannot starve another", func() { testBounds(h, a, neighbour) })
@@ -92,21 +91,30 @@ func testHeaders(h *host, a, b guest) {
 	}
 }
 
-// testLinkLocals has a guest without port security take the address of another.
-func testLinkLocals(h *host, n network, owner guest) {
-	const address = "fe80::f816:3eff:fe01:3"
-	pins, pinned := "ip -n "+n.netns+" -6 neigh show nud permanent", address+" dev "+n.inner+" lladdr "+owner.mac
-	other := h.boot(n, "fd00::7")
-	h.knows(other)
-	h.sh("ip -n %s -6 address flush dev eth0; ip -n %[1]s address add %s/64 dev eth0; ip -n %[1]s neigh flush all", other.name, address)
-	if got, err := other.send(500*time.Millisecond, get(idPath)); err == nil {
-		h.Errorf("%s got %d %q", other.instance, got.code, got.body)
-	}
+// testBorrowing has a guest take the addresses of another. Neither has port security.
+func testBorrowing(h *host, n network, owner guest) {
+	const linkLocal = "fe80::f816:3eff:fe01:3"
+	pins := "ip -n " + n.netns + " neigh show nud permanent"
+	h.sh("ovn-nbctl --wait=sb add Logical_Switch_Port %s addresses unknown", owner.name)
+	other := h.boot(n, "10.0.0.7", "fd00::7")
+	h.inSync()
+	h.knows(owner, other, other.overIPv6())
+	h.sh(`ip -n %s -batch - <<-END
+		address flush dev eth0
+		address add 10.0.0.5/24 dev eth0
+		address add %s/64 dev eth0
+		route add 169.254.169.254 via 10.0.0.2
+		END`, other.name, linkLocal)
+	h.isUnheard(other)
+	h.isUnheard(other.overIPv6())
 	h.delete(other)
 	h.shows(pins, "!"+other.mac)
 
 	h.sh("ip -n %s link set %s down", n.netns, n.inner)
-	h.shows(pins, pinned)
+	for _, address := range []string{"10.0.0.5", linkLocal} {
+		h.shows(pins, address+" dev "+n.inner+" lladdr "+owner.mac)
+	}
+	h.inSync()
 	h.knows(owner, owner.overIPv6())
 	h.shows("ip netns exec "+n.netns+" cat /proc/sys/net/ipv6/conf/"+n.inner+"/accept_ra", "0")
 }

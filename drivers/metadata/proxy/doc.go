@@ -7,7 +7,7 @@
 //
 // The traps that it guards against:
 //   - Nova believes the headers that it gets, so none of a guest's is passed on.
-//   - While the agent is away an address can pass to another guest, so a guest
-//     is known by its MAC too.
+//   - A guest can claim another's address, or succeed it while the agent is away.
+//     So the agent pins each address to its port's MAC.
 //   - Guests share the process and Nova, so each has bounds of its own.
 package proxy

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"net"
 	"net/netip"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,7 +59,7 @@ func newRoster(guests []model.Guest, before *roster) *roster {
 			g.account = newAccount()
 		}
 		r.byPort[port.Port] = g
-		for _, address := range append(slices.DeleteFunc(slices.Clone(port.Addresses), netip.Addr.Is6), port.LinkLocals()...) {
+		for _, address := range port.Sources() {
 			r.byAddress[address] = append(r.byAddress[address], g)
 		}
 	}
@@ -77,7 +76,7 @@ func (r *roster) identify(p peer) (*guest, string) {
 		return nil, "no port that is bound here has its address"
 	case len(matches) > 1:
 		return nil, "several bound ports have its address"
-	case p.address.Is4() && !matches[0].AnyMAC && !bytes.Equal(matches[0].MAC, p.mac):
+	case p.address.Is4() && !bytes.Equal(matches[0].MAC, p.mac):
 		return nil, "the port that has its address has another MAC"
 	}
 	return matches[0], ""

@@ -75,9 +75,8 @@ type arpRequest struct {
 	device   [unix.IFNAMSIZ]byte
 }
 
-// macOf returns where a connection's packets go, or nil. The peer has completed
-// a handshake, so it receives there. IPv6 needs no asking: the agent has pinned
-// each guest's link-local addresses to its MAC.
+// macOf returns where a connection's packets go, or nil. That matters when the
+// agent's pins are lost while it is away. For IPv6 the kernel has no such call.
 func macOf(conn syscall.Conn, peer netip.Addr, device string) (mac net.HardwareAddr) {
 	if peer.Is6() {
 		return nil
