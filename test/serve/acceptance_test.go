@@ -3,8 +3,12 @@
 package serve_test
 
 import (
+	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -70,4 +74,58 @@ func TestAcceptanceAChangeThatCannotBeMadeFails(t *testing.T) {
 	if now := s.host(); strings.Contains(now, other.ID) {
 		t.Errorf("the failed load balancer is still on the host:\n%s", now)
 	}
+}
+
+func TestAcceptanceKillAtEachCommit(t *testing.T) {
+	checkKillsAtCommits(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, []int{1, 2, 3, 4, 5, 6})
+}
+
+// when kills as soon as it sees a condition hold.
+func when(condition func() bool) trigger {
+	return func(kill func()) func() {
+		var watching sync.WaitGroup
+		var late atomic.Bool
+		watching.Go(func() {
+			for last := false; !condition(); last = late.Load() {
+				if last {
+					return
+				}
+				time.Sleep(100 * time.Microsecond)
+			}
+			kill()
+		})
+		return func() {
+			late.Store(true)
+			watching.Wait()
+		}
+	}
+}
+
+func TestAcceptanceKillAtEachStepOnTheHost(t *testing.T) {
+	if !lab.Isolate(t, "haproxy") {
+		return
+	}
+	c := newCrashes(newSite(t))
+	// Each counts what the witness has too.
+	for index, sign := range []func() int{
+		func() int { return matches("/run/netns/*") },
+		func() int { return matches("/run/plumbline/api/scopes/*/files/accepted.json") },
+		links,
+		func() int { return matches("/run/plumbline/api/scopes/*/processes/*") },
+	} {
+		alone := sign()
+		if !c.whileCreating(when(func() bool { return sign() > alone })) || !c.whileDeleting(when(func() bool { return sign() == alone })) {
+			t.Errorf("sign %d never came", index)
+		}
+	}
+}
+
+func matches(pattern string) int {
+	found, _ := filepath.Glob(pattern)
+	return len(found)
+}
+
+func links() int {
+	all, _ := net.Interfaces()
+	return len(all)
 }
