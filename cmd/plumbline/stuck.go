@@ -97,7 +97,10 @@ func printStuck(all []octavia.Stuck, format string) error {
 	}
 	var out strings.Builder
 	for _, lb := range all {
-		details := []string{"last changed " + time.Since(lb.Since).Round(time.Second).String() + " ago"}
+		var details []string
+		if !lb.Since.IsZero() { // A damaged record may not say.
+			details = append(details, "last changed "+time.Since(lb.Since).Round(time.Second).String()+" ago")
+		}
 		if lb.Project != "" {
 			details = append(details, labelled("project", lb.Project))
 		}

@@ -22,7 +22,7 @@ type Stuck struct {
 	// Status is the load balancer's, or ABANDONED for one whose creation was never acknowledged.
 	Status record.Status `json:"provisioning_status"`
 	// Since is when its last change was asked for.
-	Since  time.Time `json:"since"`
+	Since  time.Time `json:"since,omitzero"`
 	Reason string    `json:"reason"`
 	// Failed lists its objects that are in ERROR.
 	Failed []Object `json:"failed,omitempty"`

@@ -215,4 +215,5 @@ func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
 	c.start()
 	s.awaitAnswer(c.create(web(lanMember)).url(), "")
 	s.says(2, "unexpected end of JSON", "status", "--check")
+	s.stuck("its record in the store is damaged")
 }

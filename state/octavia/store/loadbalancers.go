@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
@@ -70,8 +73,25 @@ func (tx *Tx) Entry(id string) (Entry, error) {
 	return first(all(tx, entryColumns, selectEntries+" WHERE id = ?", id))
 }
 
-// Entries lists them all, by id.
-func (tx *Tx) Entries() ([]Entry, error) { return all(tx, entryColumns, selectEntries+" ORDER BY id") }
+// Entries lists them all, by id. Of one that cannot be decoded it has only the
+// id and the project, in ERROR and with the cause as its obstacle.
+func (tx *Tx) Entries() ([]Entry, error) {
+	type row struct {
+		id, project   string
+		tree, remarks []byte
+		tick          int64
+	}
+	rows, err := all(tx, func(r *row) []any { return []any{&r.id, &r.project, &r.tree, &r.remarks, &r.tick} },
+		"SELECT id, project_id, tree, remarks, tick FROM loadbalancers ORDER BY id")
+	return lists.Map(rows, func(r row) Entry {
+		e := Entry{LoadBalancer: &record.LoadBalancer{}, Tick: r.tick}
+		if err := cmp.Or(json.Unmarshal(r.tree, e.LoadBalancer), json.Unmarshal(r.remarks, &e.Remarks)); err != nil {
+			e.LoadBalancer = &record.LoadBalancer{ProjectID: r.project}
+			e.ID, e.ProvisioningStatus, e.Obstacle = r.id, record.Error, "its record in the store is damaged: "+err.Error()
+		}
+		return e
+	}), err
+}
 
 // Clock advances with every write.
 func (tx *Tx) Clock() (int64, error) { return first(all(tx, plain[int64], "SELECT ticks FROM clock")) }
