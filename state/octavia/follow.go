@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
@@ -139,7 +139,7 @@ func (f *follower) poll(ctx context.Context) error {
 func (f *follower) start(ctx context.Context, id string, tick int64) *keeper {
 	ctx, stop := context.WithCancel(ctx)
 	k := &keeper{Source: f.Source, id: id, log: f.Log.With("loadbalancer", id), wake: make(chan struct{}, 1), stop: stop, tick: tick}
-	k.secrets = map[string]secret.Secret{}
+	k.secrets = map[string]record.Secret{}
 	f.running.Go(func() { k.run(ctx) })
 	return k
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
@@ -54,7 +53,7 @@ type keeper struct {
 	seen     sighting
 
 	entry    store.Entry
-	secrets  map[string]secret.Secret // by reference
+	secrets  map[string]record.Secret // by reference
 	prepared preparation
 	attempt  attempt
 }

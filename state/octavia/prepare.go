@@ -58,13 +58,10 @@ func (k *keeper) prepare(ctx context.Context) error {
 	}
 
 	var lb model.LoadBalancer
-	var unread error
-	err := k.errand(ctx, func(ctx context.Context) (err error) {
-		if unread, err = k.readSecrets(ctx); err == nil {
-			lb, err = k.translate(ctx, k.entry.LoadBalancer, k.secrets)
-		}
-		return err
-	})
+	unread, err := k.readSecrets(ctx)
+	if err == nil {
+		lb, err = k.translate(ctx, k.entry.LoadBalancer, k.secrets)
+	}
 	next := preparation{stage: stageOf(k.entry), err: err, unread: unread, due: time.Now().Add(k.paced(prepareEvery, preparePace))}
 	if err != nil || unread != nil {
 		next.backoff = min(max(2*k.prepared.backoff, retryEvery), prepareEvery/4)
@@ -97,15 +94,32 @@ func (s *Source) errand(ctx context.Context, run func(context.Context) error) er
 
 // readSecrets falls back on what it read last, so that a secret which has gone holds up no other change.
 func (k *keeper) readSecrets(ctx context.Context) (unread, err error) {
-	secrets := map[string]secret.Secret{}
-	for _, reference := range k.entry.References() {
-		content, err := k.Secrets.Read(ctx, reference)
-		if last, known := k.secrets[reference]; err != nil && known {
-			content, unread = last, err
-		} else if err != nil {
-			return nil, err
+	references, contents := k.entry.References(), map[string]secret.Secret{}
+	if len(references) > 0 {
+		unread = k.errand(ctx, func(ctx context.Context) (first error) {
+			for _, reference := range references {
+				if content, err := k.Secrets.Read(ctx, reference); err == nil {
+					contents[reference] = content
+				} else if _, known := k.secrets[reference]; !known {
+					return err
+				} else if first == nil {
+					first = err
+				}
+			}
+			return first
+		})
+	}
+	secrets := map[string]record.Secret{}
+	for _, reference := range references {
+		content, read := contents[reference]
+		switch last, known := k.secrets[reference]; {
+		case known && (!read || last.Holds(content)):
+			secrets[reference] = last
+		case !read:
+			return nil, unread
+		default: // This can be slow, and so is no part of the errand.
+			secrets[reference] = record.OpenSecret(content)
 		}
-		secrets[reference] = content
 	}
 	if k.entry.ProvisioningStatus.Pending() { // Undoing the change would need the others.
 		maps.Copy(k.secrets, secrets)
@@ -116,7 +130,7 @@ func (k *keeper) readSecrets(ctx context.Context) (unread, err error) {
 }
 
 // translate plugs a tree into its networks.
-func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer, secrets map[string]secret.Secret) (lb model.LoadBalancer, err error) {
+func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer, secrets map[string]record.Secret) (lb model.LoadBalancer, err error) {
 	if lb, err = tree.Model(secrets); err != nil {
 		return lb, err
 	}
@@ -125,8 +139,11 @@ func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer, secre
 			lb.Amphorae = append(lb.Amphorae, model.Amphora{ID: lb.ID + "-" + strconv.Itoa(index+1), Role: role})
 		}
 	}
-	plugs, err := s.Networks.Plug(ctx, tenant.Needs{LoadBalancer: lb, Project: tree.ProjectID, VIP: tree.VIP, MemberSubnets: tree.MemberSubnets()})
-	if err != nil {
+	var plugs tenant.Plugs
+	if err := s.errand(ctx, func(ctx context.Context) (err error) {
+		plugs, err = s.Networks.Plug(ctx, tenant.Needs{LoadBalancer: lb, Project: tree.ProjectID, VIP: tree.VIP, MemberSubnets: tree.MemberSubnets()})
+		return err
+	}); err != nil {
 		return lb, err
 	}
 	lb.VIP, lb.Amphorae, lb.MonitorSources = plugs.VIP, plugs.Amphorae, plugs.MonitorSources

@@ -3,9 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
-	"slices"
 
-	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
@@ -48,42 +46,62 @@ func locate(tx *store.Tx, at address, may func(project string) bool) (place, err
 }
 
 // find reads an object that the caller may see.
-func (c *call) find(at address) (found place, err error) {
+func (c *call) find(at address) (place, error) { return c.reach(at, c.caller.MayRead) }
+
+func (c *call) reach(at address, may func(project string) bool) (found place, err error) {
 	err = c.Store.View(c.ctx, func(tx *store.Tx) (err error) {
-		found, err = locate(tx, at, c.caller.MayRead)
+		found, err = locate(tx, at, may)
 		return err
 	})
 	return found, err
 }
 
-// change applies an edit to the tree that holds an object, and stores the
-// result if it is sound. Reading, judging and writing are one transaction, so
-// the edit always sees the latest tree. It may be called several times.
+// change applies an edit to the tree that holds an object, and stores the result if it is sound.
+//
+// Judging may take long, and all projects share the store's lock. So the edit is judged on a
+// draft, and made again in the transaction, unless another change has come in between.
 func (c *call) change(at address, edit func(place) error) (changed place, err error) {
-	deleting := c.request.Method == http.MethodDelete
-	err = c.admitting(func() error {
-		return c.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
-			if changed, err = locate(tx, at, c.caller.MayWrite); err != nil {
-				return err
-			}
-			lb := changed.lb
-			if status := lb.ProvisioningStatus; status != record.Active && (status != record.Error || !deleting || at.kind != record.KindLoadBalancer) {
-				return conflict("Load Balancer %s is immutable and cannot be updated: it is %s.", lb.ID, status)
-			}
-			known := referencesIn(lb)
-			if err := edit(changed); err != nil || !isPending(lb) {
-				return err
-			}
-			if !deleting { // which needs no secret, and breaks no rule
-				if err := c.judge(tx, lb, known); err != nil {
-					return err
-				}
-			}
-			lb.Begin()
-			return tx.Put(lb)
-		})
+	draft, err := c.reach(at, c.caller.MayWrite)
+	if err != nil {
+		return draft, err
+	} else if !c.mayChange(draft) {
+		return draft, immutable(draft.lb.ID, "it is "+string(draft.lb.ProvisioningStatus))
+	}
+	known := referencesIn(draft.lb)
+	if err := edit(draft); err != nil || !isPending(draft.lb) {
+		return draft, err
+	}
+	if c.request.Method != http.MethodDelete { // which needs no secret, and breaks no rule
+		if _, err := c.judge(draft.lb, known); err != nil {
+			return draft, err
+		}
+	}
+	err = c.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
+		if changed, err = locate(tx, at, c.caller.MayWrite); err != nil {
+			return err
+		} else if changed.lb.Revision != draft.lb.Revision {
+			return immutable(draft.lb.ID, "another change has come first")
+		} else if err := edit(changed); err != nil {
+			return err
+		} else if err := c.checkQuota(tx, changed.lb); err != nil {
+			return err
+		}
+		changed.lb.Begin()
+		return tx.Put(changed.lb)
 	})
 	return changed, err
+}
+
+// mayChange is the lock. A load balancer in ERROR can be deleted, and updated if it is still served.
+func (c *call) mayChange(at place) bool {
+	if at.lb.ProvisioningStatus == record.Error && at.node.Kind() == record.KindLoadBalancer {
+		return c.request.Method == http.MethodDelete || c.request.Method == http.MethodPut && !at.lb.Withheld
+	}
+	return at.lb.ProvisioningStatus == record.Active
+}
+
+func immutable(loadBalancer, reason string) error {
+	return conflict("Load Balancer %s is immutable and cannot be updated: %s.", loadBalancer, reason)
 }
 
 func isPending(lb *record.LoadBalancer) bool {
@@ -93,106 +111,4 @@ func isPending(lb *record.LoadBalancer) bool {
 		}
 	}
 	return false
-}
-
-// use is an object's reference to a secret.
-type use struct{ object, reference string }
-
-func referencesIn(lb *record.LoadBalancer) map[use]bool {
-	uses := map[use]bool{}
-	for node := range record.Walk(lb) {
-		for _, reference := range record.ReferencesOf(node) {
-			uses[use{node.Head().ID, reference}] = true
-		}
-	}
-	return uses
-}
-
-// judge decides whether an edited tree may be stored. known has the references that it had before.
-func (c *call) judge(tx *store.Tx, lb *record.LoadBalancer, known map[use]bool) error {
-	if err := violated(lb.Validate(c.admitted.secrets)); err != nil {
-		return err
-	}
-	if err := c.checkQuota(tx, lb); err != nil {
-		return err
-	}
-	var open questions
-	for node := range record.Walk(lb) {
-		status := node.Head().ProvisioningStatus
-		if status != record.PendingCreate && status != record.PendingUpdate {
-			continue
-		}
-		if m, is := node.(*record.Member); is && status == record.PendingCreate && m.SubnetID != "" {
-			open = append(open, question{aboutSubnet, string(m.SubnetID)})
-		}
-		for _, reference := range record.ReferencesOf(node) {
-			if known[use{node.Head().ID, reference}] {
-				open = append(open, question{aboutKeptSecret, reference})
-			} else {
-				open = append(open, question{aboutNewSecret, reference})
-			}
-		}
-	}
-	if open = slices.DeleteFunc(open, func(q question) bool { return c.admitted.answered[q] }); len(open) > 0 {
-		return open
-	}
-	return nil
-}
-
-// question is something that only another service can tell.
-type question struct {
-	about subject
-	id    string
-}
-
-type subject int
-
-const (
-	aboutSubnet subject = iota
-	aboutNewSecret
-	aboutKeptSecret
-)
-
-// questions ends a transaction, during which no other service may be asked.
-type questions []question
-
-func (questions) Error() string { return "other services are yet to be asked" }
-
-// admissions is what other services have answered during one request.
-type admissions struct {
-	answered map[question]bool
-	secrets  map[string]secret.Secret
-}
-
-// admitting runs a transaction until it has no more questions.
-func (c *call) admitting(transaction func() error) error {
-	if c.admitted.answered == nil {
-		c.admitted = admissions{map[question]bool{}, map[string]secret.Secret{}}
-	}
-	for {
-		err := transaction()
-		open, asks := errors.AsType[questions](err)
-		if !asks {
-			return err
-		}
-		for _, q := range open {
-			if err := c.ask(q); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (c *call) ask(q question) (err error) {
-	switch {
-	case c.admitted.answered[q]:
-	case q.about == aboutSubnet:
-		_, err = c.Networks.Subnet(c.ctx, c.caller, q.id)
-	case q.about == aboutNewSecret:
-		c.admitted.secrets[q.id], err = c.Secrets.Admit(c.ctx, c.caller, q.id)
-	default:
-		c.admitted.secrets[q.id], err = c.Secrets.Read(c.ctx, q.id)
-	}
-	c.admitted.answered[q] = true
-	return err
 }

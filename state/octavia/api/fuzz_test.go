@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/plumbline/plumbline/internal/secret"
+	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
@@ -34,9 +35,9 @@ func FuzzRequests(f *testing.F) {
 	w := newWorld(f)
 	w.plant()
 	planted, before := w.stored()[0], w.snapshot()
-	secrets := map[string]secret.Secret{}
+	secrets := map[string]record.Secret{}
 	for reference, content := range w.secrets {
-		secrets[reference] = secret.New(content)
+		secrets[reference] = record.OpenSecret(secret.New(content))
 	}
 	f.Fuzz(func(t *testing.T, route, query, body string) {
 		if _, err := url.ParseRequestURI("/?" + query); err != nil || !routes[route] || strings.Contains(query, " ") {

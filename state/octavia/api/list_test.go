@@ -30,7 +30,7 @@ func TestLists(t *testing.T) {
 		}
 		w.do(200, members+query).has("members", "*.name="+want)
 	}
-	for _, query := range []string{"colour=red", "weight=heavy", "backup=maybe", "sort=colour", "sort=tags", "sort=name:up", "marker=none", "limit=many", "name=%zz"} {
+	for _, query := range []string{"colour=red", "weight=heavy", "backup=maybe", "sort=colour", "sort=tags", "sort=name:up", "sort_dir=desc", "marker=none", "limit=many", "name=%zz"} {
 		w.do(400, members+query)
 	}
 	w.do(400, "GET pools?session_persistence=x")

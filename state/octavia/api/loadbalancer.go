@@ -99,21 +99,20 @@ func viewTree(lb *record.LoadBalancer) any {
 }
 
 // createLoadBalancer judges the request twice: before it takes addresses, so that a
-// bad one costs nothing, and again in the transaction that stores it.
+// bad one costs nothing, and again once it has them.
 func createLoadBalancer(c *call) (answer, error) {
 	lb, wanted, err := c.readLoadBalancer()
 	if err != nil {
 		return answer{}, err
 	}
-	judge := func(tx *store.Tx) error {
-		if err := c.applyFlavor(tx, lb, wanted); err != nil {
-			return err
-		} else if err := c.judge(tx, lb, nil); err != nil {
-			return err
-		}
-		return checkPortIsFree(tx, wanted.VIPPortID)
+	settle := func(tx *store.Tx) error {
+		return cmp.Or(c.applyFlavor(tx, lb, wanted), checkPortIsFree(tx, lb.ProjectID, wanted.VIPPortID))
 	}
-	if err := c.admitting(func() error { return c.Store.View(c.ctx, judge) }); err != nil {
+	if err := c.Store.View(c.ctx, settle); err != nil {
+		return answer{}, err
+	}
+	secrets, err := c.judge(lb, nil)
+	if err != nil {
 		return answer{}, err
 	}
 
@@ -126,9 +125,12 @@ func createLoadBalancer(c *call) (answer, error) {
 		Port: wanted.VIPPortID, Subnet: wanted.VIPSubnetID, Network: wanted.VIPNetworkID, Address: wanted.VIPAddress, Additional: wanted.AdditionalVIPs,
 	})
 	if err == nil {
+		err = violated(lb.Validate(secrets))
+	}
+	if err == nil {
 		lb.Begin()
 		err = c.Store.Update(c.ctx, func(tx *store.Tx) error {
-			if err := judge(tx); err != nil {
+			if err := cmp.Or(settle(tx), c.checkQuota(tx, lb)); err != nil {
 				return err
 			} else if err := tx.Redeem(lb.ID); err != nil {
 				return err
@@ -202,11 +204,12 @@ func (p placement) check() error {
 	return violated(unplugged.ValidateUnplugged())
 }
 
-func checkPortIsFree(tx *store.Tx, port string) error {
+// checkPortIsFree looks in one project, since a VIP's port is its load balancer's project's.
+func checkPortIsFree(tx *store.Tx, project, port string) error {
 	if port == "" {
 		return nil
 	}
-	all, err := tx.LoadBalancers("")
+	all, err := tx.LoadBalancers(project)
 	for _, other := range all {
 		if slices.ContainsFunc(other.VIP.Addresses(), func(vip tenant.Address) bool { return vip.Port == port }) {
 			return conflict("vip_port_id: %s is the VIP of another load balancer", port)

@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/http"
-	"net/netip"
 	"reflect"
 
 	"github.com/plumbline/plumbline/state/model"
@@ -74,18 +73,14 @@ func replaceMembers(c *call) (answer, error) {
 
 // merge matches members by address and port. given has the attributes of each that is listed.
 func merge(pool *record.Pool, listed []*record.Member, given []attributes, additive bool) error {
-	type endpoint struct {
-		address netip.Addr
-		port    int
-	}
-	unlisted, seen := map[endpoint]*record.Member{}, map[endpoint]bool{}
+	unlisted, seen := map[record.Endpoint]*record.Member{}, map[record.Endpoint]bool{}
 	for _, m := range pool.Members {
-		unlisted[endpoint{m.Address, m.ProtocolPort}] = m
+		unlisted[m.Endpoint()] = m
 	}
 	for index, m := range listed {
-		key := endpoint{m.Address, m.ProtocolPort}
+		key := m.Endpoint()
 		if seen[key] {
-			return invalid("members: port %d of %s is listed twice", key.port, key.address)
+			return invalid("members: port %d of %s is listed twice", key.Port, key.Address)
 		}
 		old := unlisted[key]
 		seen[key] = true

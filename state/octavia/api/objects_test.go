@@ -109,7 +109,7 @@ func TestAFailedChangeLeavesWhatWasServed(t *testing.T) {
 	w := newWorld(t)
 	w.plant()
 	served := func() model.LoadBalancer {
-		translated, err := w.stored()[0].Model(map[string]secret.Secret{"site": secret.New(w.secrets["site"])})
+		translated, err := w.stored()[0].Model(map[string]record.Secret{"site": record.OpenSecret(secret.New(w.secrets["site"]))})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,7 +20,9 @@ var policies = resource[*record.Policy, policyView]{
 		}
 		retarget(p, given)
 		if given.has("position") {
-			return cmp.Or(rest.put(at.parent.(*record.Listener), p), checkPoolExists(at.lb, p.RedirectPoolID))
+			l := at.parent.(*record.Listener)
+			p.PositionBefore = slices.Index(l.Policies, p) + 1
+			return cmp.Or(rest.put(l, p), checkPoolExists(at.lb, p.RedirectPoolID))
 		}
 		return checkPoolExists(at.lb, p.RedirectPoolID)
 	},

@@ -132,9 +132,11 @@ func tagFilter(key string, tags []string) filter {
 func parseOrder(query url.Values, shape reflect.Value) (order, error) {
 	terms := commaLists(query["sort"])
 	if directions := commaLists(query["sort_dir"]); len(terms) == 0 {
-		terms = commaLists(query["sort_key"])
-		for i := range min(len(terms), len(directions)) {
-			terms[i] += ":" + directions[i]
+		if terms = commaLists(query["sort_key"]); len(directions) > len(terms) {
+			return nil, invalid("sort_dir: has more values than sort_key")
+		}
+		for i, direction := range directions {
+			terms[i] += ":" + direction
 		}
 	}
 	if fieldOf(shape, "created_at").IsValid() {

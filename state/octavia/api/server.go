@@ -73,10 +73,9 @@ func NewServer(options Options) *http.Server {
 // call is one request under way.
 type call struct {
 	*Options
-	request  *http.Request
-	ctx      context.Context
-	caller   tenant.Caller
-	admitted admissions
+	request *http.Request
+	ctx     context.Context
+	caller  tenant.Caller
 }
 
 // answer is a status, and a body unless that is nil.

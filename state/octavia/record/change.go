@@ -73,7 +73,7 @@ func (lb *LoadBalancer) Succeed() {
 		}
 		l.Policies = those(l.Policies, (*Object).stays)
 		for _, policy := range l.Policies {
-			policy.Rules = those(policy.Rules, (*Object).stays)
+			policy.Rules, policy.PositionBefore = those(policy.Rules, (*Object).stays), 0
 		}
 	}
 	for _, object := range lb.Objects() {
@@ -102,6 +102,31 @@ func (lb *LoadBalancer) Fail() {
 		}
 		object.ProvisioningStatus, object.UpdatedAt, object.Before = outcome, Now(), nil
 	}
+	for _, l := range lb.Listeners {
+		l.restoreOrder()
+	}
+	for _, pool := range lb.Pools {
+		pool.dropReplacements()
+	}
+}
+
+func (l *Listener) restoreOrder() {
+	if at := slices.IndexFunc(l.Policies, func(p *Policy) bool { return p.PositionBefore > 0 }); at >= 0 {
+		moved := l.Policies[at]
+		l.Policies = slices.Insert(slices.Delete(l.Policies, at, at+1), moved.PositionBefore-1, moved)
+		moved.PositionBefore = 0
+	}
+}
+
+// dropReplacements removes each member that was to take an older one's address and
+// port. With both there, every later change would be refused.
+func (p *Pool) dropReplacements() {
+	taken := map[Endpoint]bool{}
+	p.Members = slices.DeleteFunc(p.Members, func(m *Member) bool {
+		again := taken[m.Endpoint()]
+		taken[m.Endpoint()] = true
+		return again
+	})
 }
 
 func (o *Object) stays() bool { return o.ProvisioningStatus != PendingDelete }

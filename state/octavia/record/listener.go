@@ -76,6 +76,8 @@ type Policy struct {
 	Object
 	PolicySettings
 	Rules []*Rule `json:"rules"`
+	// PositionBefore is where it was, while a pending update moves it.
+	PositionBefore int `json:"position_before,omitempty"`
 }
 
 // PolicySettings can be changed.

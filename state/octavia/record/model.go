@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/lists"
-	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
@@ -22,7 +21,7 @@ import (
 //
 // secrets holds what [LoadBalancer.References] names. Where one is missing or
 // unusable there is an error, and the model is whole but for that certificate.
-func (lb *LoadBalancer) Model(secrets map[string]secret.Secret) (model.LoadBalancer, error) {
+func (lb *LoadBalancer) Model(secrets map[string]Secret) (model.LoadBalancer, error) {
 	t := translation{secrets: secrets, includes: (*Object).served}
 	translated := t.loadBalancer(lb)
 	slices.SortFunc(translated.Listeners, func(a, b model.Listener) int { return strings.Compare(a.ID, b.ID) })
@@ -37,7 +36,7 @@ func (lb *LoadBalancer) Model(secrets map[string]secret.Secret) (model.LoadBalan
 
 // Validate returns every rule that the tree breaks, withheld objects included,
 // with the paths of [model.LoadBalancer.Validate]. It judges only the secrets that it is given.
-func (lb *LoadBalancer) Validate(secrets map[string]secret.Secret) []model.Violation {
+func (lb *LoadBalancer) Validate(secrets map[string]Secret) []model.Violation {
 	t := translation{secrets: secrets, includes: (*Object).stays}
 	violations := t.loadBalancer(lb).ValidateUnplugged()
 	return append(t.faults, slices.DeleteFunc(violations, func(v model.Violation) bool {
@@ -49,7 +48,7 @@ func (lb *LoadBalancer) Validate(secrets map[string]secret.Secret) []model.Viola
 // translation turns one tree into the model. It keeps the order of creation, so
 // that of two objects in conflict the newer is the one at fault.
 type translation struct {
-	secrets  map[string]secret.Secret
+	secrets  map[string]Secret
 	includes func(*Object) bool
 	pools    map[Optional]bool // whether each of the tree's is included
 	faults   []model.Violation

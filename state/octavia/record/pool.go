@@ -60,6 +60,15 @@ type MemberSpec struct {
 	MemberSettings
 }
 
+// Endpoint tells a member from the others of its pool.
+type Endpoint struct {
+	Address netip.Addr
+	Port    int
+}
+
+// Endpoint is its address and port.
+func (m MemberSpec) Endpoint() Endpoint { return Endpoint{m.Address, m.ProtocolPort} }
+
 // MemberSettings can be changed.
 type MemberSettings struct {
 	Basics

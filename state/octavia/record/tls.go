@@ -97,19 +97,18 @@ func (t *translation) poolTLS(at path, p *Pool) *model.PoolTLS {
 	return translated
 }
 
-func (t *translation) read(at path, reference string) (content []byte, known bool) {
-	value, known := t.secrets[reference]
+func (t *translation) read(at path, reference string) (value Secret, known bool) {
+	value, known = t.secrets[reference]
 	if !known {
 		t.unread = append(t.unread, model.Violation{Path: at, Cause: strconv.Quote(reference) + " has not been read"})
 	}
-	return []byte(value.Reveal()), known
+	return value, known
 }
 
 func (t *translation) certificate(at path, reference string) model.Certificate {
-	content, known := t.read(at, reference)
-	bundle, err := certificate.Unpack(content)
-	t.refuseIf(known && err != nil, at, "%q: %v", reference, err)
-	return model.Certificate{Chain: bundle.Chain, Key: bundle.Key}
+	value, _ := t.read(at, reference)
+	t.refuseIf(value.notBundle != nil, at, "%q: %v", reference, value.notBundle)
+	return model.Certificate{Chain: value.bundle.Chain, Key: value.bundle.Key}
 }
 
 // blocks never returns empty text for a reference: that would mean that nobody is checked.
@@ -117,8 +116,8 @@ func (t *translation) blocks(at path, reference Optional, blockType string) stri
 	if reference == "" {
 		return ""
 	}
-	content, known := t.read(at, string(reference))
-	text, err := certificate.Extract(content, blockType)
+	value, known := t.read(at, string(reference))
+	text, err := certificate.Extract([]byte(value.content.Reveal()), blockType)
 	if err != nil || text == "" {
 		t.refuseIf(known && err != nil, at, "%q: %v", reference, err)
 		return "unusable\n"
