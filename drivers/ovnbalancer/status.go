@@ -120,7 +120,7 @@ func (r standing) member(endpoint netip.AddrPort) balancer.MemberReport {
 	case mapping == "":
 		return balancer.MemberReport{Status: model.OperatingError, Reason: "no logical port near the VIP has its address, so OVN cannot check it"}
 	case at < 0 || r.monitors[at].Status == nil:
-		return balancer.MemberReport{Status: model.OperatingOffline, Reason: "it has not been checked yet"}
+		return balancer.MemberReport{Status: model.OperatingOffline, Reason: "it has not been checked yet, which needs its port to be bound and to list its address"}
 	case *r.monitors[at].Status != "online":
 		return balancer.MemberReport{Status: model.OperatingError, Reason: "it fails OVN's checks"}
 	}
