@@ -60,8 +60,10 @@ type keeper struct {
 
 // attempt is how long one change has been in each of its states.
 type attempt struct {
-	revision       int64
-	troubled, done time.Time
+	revision int64
+	done     time.Time
+	// troubled is by patience, so that the wait for a service does not use up the host's.
+	troubled map[time.Duration]time.Time
 }
 
 func (k *keeper) run(ctx context.Context) {
@@ -88,8 +90,8 @@ func (k *keeper) step(ctx context.Context) (time.Duration, error) {
 	if err := k.refresh(ctx); err != nil {
 		return 0, err
 	}
-	if k.attempt.revision != k.entry.Revision {
-		k.attempt = attempt{revision: k.entry.Revision}
+	if k.attempt.troubled == nil || k.attempt.revision != k.entry.Revision {
+		k.attempt = attempt{revision: k.entry.Revision, troubled: map[time.Duration]time.Time{}}
 	}
 	switch status := k.entry.ProvisioningStatus; {
 	case status == record.PendingDelete:
@@ -198,8 +200,8 @@ func patienceWith(err error) time.Duration {
 
 // endure notes what is in a change's way, and fails the change once patience has run out.
 func (k *keeper) endure(ctx context.Context, obstacle string, patience time.Duration) (time.Duration, error) {
-	k.attempt.troubled = cmp.Or(k.attempt.troubled, time.Now())
-	if time.Since(k.attempt.troubled) < patience {
+	k.attempt.troubled[patience] = cmp.Or(k.attempt.troubled[patience], time.Now())
+	if time.Since(k.attempt.troubled[patience]) < patience {
 		return retryEvery, k.note(ctx, obstacle, nil)
 	}
 	ended, err := k.end(ctx, func(e *store.Entry) {
@@ -208,7 +210,7 @@ func (k *keeper) endure(ctx context.Context, obstacle string, patience time.Dura
 		e.Fail()
 	})
 	if ended {
-		k.log.Error("the change has failed", "revision", k.entry.Revision, "reason", obstacle)
+		k.log.Error("the change has failed", "revision", k.attempt.revision, "reason", obstacle)
 	}
 	return 0, err
 }

@@ -29,7 +29,8 @@ func (k *keeper) observe(ctx context.Context) (time.Duration, error) {
 	obstacle := describe(k.prepare(ctx))
 	obstacle = cmp.Or(obstacle, describe(k.prepared.unread))
 	var status *model.LoadBalancerStatus
-	if seen := k.sighting(); seen.Revision != 0 {
+	// Until the host has undone a failed change, what it says is about that.
+	if seen := k.sighting(); seen.of != nil && seen.of.lb != nil && seen.Revision == seen.of.lb.Revision {
 		obstacle, status = cmp.Or(obstacle, seen.Problem), new(k.host.Status(ctx, k.id))
 	}
 	pause := max(k.paced(observeEvery, observePace), memberPace*time.Duration(membersOf(k.entry.LoadBalancer)))

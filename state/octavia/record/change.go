@@ -87,6 +87,7 @@ func (lb *LoadBalancer) Succeed() {
 // [LoadBalancer.Model] is what it was before. The objects that the change was
 // about are left in ERROR, and those that it only affected are ACTIVE again.
 func (lb *LoadBalancer) Fail() {
+	lb.Revision++
 	for node := range Walk(lb) {
 		object := node.Head()
 		if !object.ProvisioningStatus.Pending() {

@@ -9,7 +9,7 @@ import (
 type LoadBalancer struct {
 	Object
 	LoadBalancerSettings
-	// Revision grows with each change that the API accepts.
+	// Revision grows with each change that the API accepts, and each that is undone.
 	Revision  int64          `json:"revision"`
 	ProjectID string         `json:"project_id"`
 	Provider  model.Provider `json:"provider"`
