@@ -48,9 +48,6 @@ func (c Caller) IsAdmin() bool { return c.has(Administer) }
 // MayBrowse is for what belongs to no project: providers, flavors and the default quotas.
 func (c Caller) MayBrowse() bool { return c.has(Read | ReadAll | ManageQuotas) }
 
-// MayReadAll reports whether lists hold every project's objects.
-func (c Caller) MayReadAll() bool { return c.has(ReadAll) }
-
 // MayRead is for a project's load balancers, and all below them.
 func (c Caller) MayRead(project string) bool { return c.has(ReadAll) || c.has(Read) && c.owns(project) }
 
