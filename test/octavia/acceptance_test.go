@@ -173,7 +173,7 @@ func testFlavors(t *testing.T, s session) {
 	admin.lb("flavor set --name ha first")
 	admin.shows("flavorprofile list -c name", "two")
 	s.shows("flavor list -c name", "ha")
-	s.shows("provider list -c name", "amphora", "ovn")
+	s.shows("provider list -c name", "amphora", "octavia", "ovn")
 	admin.lb("quota set --loadbalancer 1 %s", s.alice.Project)
 	admin.shows("quota list -c load_balancer", "1")
 
