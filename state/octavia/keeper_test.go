@@ -96,3 +96,17 @@ func TestTheStatusOfAFailedChangeIsNotStored(t *testing.T) {
 		t.Errorf("after the pass it is %s", got)
 	}
 }
+
+func TestASlowLoadBalancerDelaysTheStartOnlySoLong(t *testing.T) {
+	s := NewSource(Options{})
+	s.site, s.read, s.dirty, s.hosted["slow"] = &model.Reading{}, true, true, true
+	s.keepers = map[string]*keeper{"slow": {}, "quick": {wish: &wish{lb: &model.LoadBalancer{ID: "quick"}}}}
+	s.made = time.Now().Add(time.Hour)
+	if _, _, due := s.nextReading(); due {
+		t.Error("it did not wait")
+	}
+	s.made = time.Now().Add(-startPatience)
+	if r, _, due := s.nextReading(); !due || len(r.Intent.LoadBalancers) != 1 || r.Intent.Unknown[model.LoadBalancerScope("slow")] == "" {
+		t.Errorf("due: %t, with %+v", due, r.Intent)
+	}
+}

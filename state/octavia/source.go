@@ -28,6 +28,9 @@ import (
 // errands is how many load balancers may be asking for ports and secrets at once.
 const errands = 8
 
+// startPatience is how long the first reading waits for every load balancer to be prepared.
+const startPatience = 10 * time.Second
+
 // Site is the source of all intent but the load balancers. Each of its readings is usable.
 type Site interface {
 	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
@@ -164,7 +167,9 @@ func (s *Source) nextReading() (r model.Reading, wishes map[string]*wish, due bo
 	case s.outage != nil:
 		s.dirty = false
 		return model.Reading{Err: s.outage}, nil, true
-	case s.site == nil || !s.read || !s.begun && slices.ContainsFunc(slices.Collect(maps.Values(s.keepers)), undecided):
+	case s.site == nil || !s.read:
+		return r, nil, false
+	case !s.begun && time.Since(s.made) < startPatience && slices.ContainsFunc(slices.Collect(maps.Values(s.keepers)), undecided):
 		return r, nil, false
 	}
 	s.dirty, s.begun = false, true

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"strings"
 	"testing"
+	"time"
 
 	"software.sslmate.com/src/go-pkcs12"
 
@@ -117,4 +118,18 @@ func TestAFailedReplacementOfAMemberLeavesOne(t *testing.T) {
 	w.end((*record.LoadBalancer).Fail)
 	w.do(200, "GET pools/$static/members").has("members", "*.subnet_id=[null]")
 	w.do(200, putMember+`"weight": 2}}`)
+}
+
+func TestAProjectWaitsOnlyForItself(t *testing.T) {
+	var openings turns
+	_ = openings.take(t.Context(), "red", func() {
+		if err := openings.take(t.Context(), "blue", func() {}); err != nil {
+			t.Error(err)
+		}
+		brief, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+		defer cancel()
+		if openings.take(brief, "red", func() {}) == nil {
+			t.Error("a project had two turns at once")
+		}
+	})
 }

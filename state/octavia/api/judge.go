@@ -1,8 +1,6 @@
 package api
 
 import (
-	"cmp"
-
 	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
@@ -74,10 +72,13 @@ func (c *call) admitSecrets(lb *record.LoadBalancer, known map[use]bool) (map[st
 		} else {
 			content, err = c.Secrets.Read(c.ctx, reference)
 		}
-		if err := cmp.Or(err, c.ctx.Err()); err != nil {
+		if err == nil {
+			// A PKCS#12 file can be made to take any time, and cannot be interrupted. So a project gets one core for that.
+			err = c.openings.take(c.ctx, lb.ProjectID, func() { secrets[reference] = record.OpenSecret(content) })
+		}
+		if err != nil {
 			return nil, err
 		}
-		secrets[reference] = record.OpenSecret(content)
 	}
 	return secrets, nil
 }

@@ -49,10 +49,13 @@ type Options struct {
 	// BaseURL begins the links in answers. Empty: the address that was asked.
 	BaseURL string
 	Log     *slog.Logger
+
+	openings *turns
 }
 
 // NewServer returns a server with its limits set, for the caller to start and stop.
 func NewServer(options Options) *http.Server {
+	options.openings = &turns{}
 	if len(options.Zones) == 0 {
 		options.Zones = []string{"nova"}
 	}
