@@ -18,7 +18,6 @@ import (
 type surroundings struct {
 	*testing.T
 	tenant.Networks
-	model.BalancerHost
 	k      *keeper
 	outage error
 }
@@ -30,6 +29,8 @@ func (s *surroundings) Plug(context.Context, tenant.Needs) (tenant.Plugs, error)
 func (*surroundings) Status(context.Context, string) model.LoadBalancerStatus {
 	return model.LoadBalancerStatus{OperatingStatus: model.OperatingOffline}
 }
+
+func (s *surroundings) Progress() (map[string]model.Progress, error) { return nil, s.outage }
 
 // whileRenaming has a load balancer that is ONLINE, with an update pending.
 func whileRenaming(t *testing.T) *surroundings {
@@ -108,5 +109,16 @@ func TestASlowLoadBalancerDelaysTheStartOnlySoLong(t *testing.T) {
 	s.made = time.Now().Add(-startPatience)
 	if r, _, due := s.nextReading(); !due || len(r.Intent.LoadBalancers) != 1 || r.Intent.Unknown[model.LoadBalancerScope("slow")] == "" {
 		t.Errorf("due: %t, with %+v", due, r.Intent)
+	}
+}
+
+// A later survey would find it undeclared, and the host would remove it.
+func TestWhatAFailedSurveyMayHaveMissedIsLeftAlone(t *testing.T) {
+	s := NewSource(Options{})
+	s.Oversee(&surroundings{outage: tenant.ErrUnavailable})
+	s.site, s.read, s.dirty = &model.Reading{}, true, true
+	s.keepers = map[string]*keeper{"web": {wish: &wish{unknown: "Neutron is away"}}}
+	if r, _, _ := s.nextReading(); r.Intent.Unknown[model.LoadBalancerScope("web")] == "" {
+		t.Errorf("got %+v", r.Intent)
 	}
 }

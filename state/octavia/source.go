@@ -72,6 +72,8 @@ type Source struct {
 	begun   bool  // one with load balancers has been
 	// hosted has the load balancers that the host may have anything of.
 	hosted map[string]bool
+	// unsurveyed means that the host could not say what it had at the start, and so may have any.
+	unsurveyed bool
 }
 
 // NewSource has read nothing yet.
@@ -87,7 +89,8 @@ func (s *Source) String() string { return fmt.Sprint("the load balancer API, on 
 // Oversee is called before [Source.Watch], with the host that it delivers to.
 func (s *Source) Oversee(host model.BalancerHost) {
 	s.host = host
-	found, _ := host.Progress() // While the survey fails, the host collects none that it has missed.
+	found, err := host.Progress()
+	s.unsurveyed = err != nil
 	for id := range found {
 		s.hosted[id] = true
 	}
@@ -173,6 +176,12 @@ func (s *Source) nextReading() (r model.Reading, wishes map[string]*wish, due bo
 		return r, nil, false
 	}
 	s.dirty, s.begun = false, true
+	if s.unsurveyed {
+		for id := range s.keepers {
+			s.hosted[id] = true
+		}
+		s.unsurveyed = false
+	}
 
 	r, wishes = *s.site, map[string]*wish{}
 	r.Independent, r.Intent.Duty.Others, r.Intent.Unknown = true, model.Declarations{}, map[string]string{}
