@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/plumbline/plumbline/internal/lab"
@@ -20,6 +21,8 @@ var Files = []string{"--config-file", neutronConf, "--config-file", agentConf}
 type Host struct {
 	*machine
 	cloud *Cloud
+
+	macs sync.Map // of its guests, by logical port
 }
 
 const switchSetup = `
@@ -50,7 +53,7 @@ func (c *Cloud) bootHost(t testing.TB, name string) *Host {
 	if name == "" {
 		name = fmt.Sprint("host", c.hosts)
 	}
-	h := &Host{bootMachine(t, name), c}
+	h := &Host{machine: bootMachine(t, name), cloud: c}
 	for _, bridge := range []string{"mgmt", "underlay", WAN} {
 		h.plug(t, bridge)
 	}

@@ -90,6 +90,7 @@ func (h *Host) AddGuest(t testing.TB, subnet Subnet) Guest {
 func (h *Host) NewGuest(t testing.TB, port, mac string) Guest {
 	t.Helper()
 	guest := "guest-" + port[:8]
+	h.macs.Store(port, mac)
 	t.Cleanup(func() { lab.Sh(t, "ip netns delete "+guest) })
 	lab.Sh(t, fmt.Sprintf(`ip netns add %[1]s
 		ip -n %[1]s link add eth0 address %[2]s mtu 1400 up type veth peer tap%[3]s netns %[4]d
@@ -102,8 +103,9 @@ func (h *Host) Bind(t testing.TB, ports ...string) {
 	t.Helper()
 	var up, plug string
 	for _, port := range ports {
+		mac, _ := h.macs.Load(port) // The Open vSwitch agent ignores a port without it.
 		up += fmt.Sprintf("ip link set tap%s up\n", port[:8])
-		plug += fmt.Sprintf(" -- add-port br-int tap%[1]s -- set interface tap%[1]s external_ids:iface-id=%[2]s", port[:8], port)
+		plug += fmt.Sprintf(" -- add-port br-int tap%[1]s -- set interface tap%[1]s external_ids:{iface-id=%[2]s,attached-mac=%[3]s}", port[:8], port, mac)
 	}
 	h.Sh(t, up+"ovs-vsctl"+plug)
 }
