@@ -145,33 +145,33 @@ func partsOfBalancer(lb model.LoadBalancer, add func(kind string, name any)) {
 
 func (out samples) addBalancer(name string, lb model.LoadBalancerStatus) {
 	add := func(metric, help string, value float64, labels ...string) {
-		out.add("plumbline_loadbalancer_"+metric, help, value, append([]string{"loadbalancer", name}, labels...)...)
+		out.add(metric, help, value, append([]string{"loadbalancer", name}, labels...)...)
 	}
-	add("enabled", "Whether the load balancer is meant to serve.", number(lb.AdminStateUp))
-	add("provisioned", "Whether the load balancer is as declared.", number(lb.ProvisioningStatus == model.ProvisioningActive))
+	add("plumbline_loadbalancer_enabled", "Whether the load balancer is meant to serve.", number(lb.AdminStateUp))
+	add("plumbline_loadbalancer_provisioned", "Whether the load balancer is as declared.", number(lb.ProvisioningStatus == model.ProvisioningActive))
 	if lb.Unknown {
 		return
 	}
-	add("up", "Whether the load balancer is ONLINE or DEGRADED.", number(lb.OperatingStatus.Serves()))
-	add("status", "The operating status of the load balancer.", 1, "status", string(lb.OperatingStatus))
+	add("plumbline_loadbalancer_up", "Whether the load balancer is ONLINE or DEGRADED.", number(lb.OperatingStatus.Serves()))
+	add("plumbline_loadbalancer_status", "The operating status of the load balancer.", 1, "status", string(lb.OperatingStatus))
 	for id, amphora := range lb.Amphorae {
-		add("amphora_status", "Whether the amphora is ACTIVE, STANDBY or DOWN.", 1, "amphora", id, "status", string(amphora.Status))
+		add("plumbline_loadbalancer_amphora_status", "Whether the amphora is ACTIVE, STANDBY or DOWN.", 1, "amphora", id, "status", string(amphora.Status))
 	}
 	for id, listener := range lb.Listeners {
-		add("listener_status", "The operating status of the listener.", 1, "listener", id, "status", string(listener.OperatingStatus))
+		add("plumbline_loadbalancer_listener_status", "The operating status of the listener.", 1, "listener", id, "status", string(listener.OperatingStatus))
 		if s := listener.Stats; s != nil {
 			const bytesHelp = "Bytes from and to the listener's clients."
-			add("active_connections", "The listener's open connections.", float64(s.ActiveConnections), "listener", id)
-			add("connections_total", "Connections that the listener has taken.", float64(s.TotalConnections), "listener", id)
-			add("request_errors_total", "Requests that the listener could not read.", float64(s.RequestErrors), "listener", id)
-			add("bytes_total", bytesHelp, float64(s.BytesIn), "listener", id, "direction", "in")
-			add("bytes_total", bytesHelp, float64(s.BytesOut), "listener", id, "direction", "out")
+			add("plumbline_loadbalancer_active_connections", "The listener's open connections.", float64(s.ActiveConnections), "listener", id)
+			add("plumbline_loadbalancer_connections_total", "Connections that the listener has taken.", float64(s.TotalConnections), "listener", id)
+			add("plumbline_loadbalancer_request_errors_total", "Requests that the listener could not read.", float64(s.RequestErrors), "listener", id)
+			add("plumbline_loadbalancer_bytes_total", bytesHelp, float64(s.BytesIn), "listener", id, "direction", "in")
+			add("plumbline_loadbalancer_bytes_total", bytesHelp, float64(s.BytesOut), "listener", id, "direction", "out")
 		}
 	}
 	for id, pool := range lb.Pools {
-		add("pool_status", "The operating status of the pool.", 1, "pool", id, "status", string(pool.OperatingStatus))
+		add("plumbline_loadbalancer_pool_status", "The operating status of the pool.", 1, "pool", id, "status", string(pool.OperatingStatus))
 		for member, status := range pool.Members {
-			add("member_status", "The operating status of the member.", 1, "pool", id, "member", member, "status", string(status.OperatingStatus))
+			add("plumbline_loadbalancer_member_status", "The operating status of the member.", 1, "pool", id, "member", member, "status", string(status.OperatingStatus))
 		}
 	}
 }
