@@ -37,7 +37,7 @@ func (s *site) embeddedStore() *sql.DB {
 func (c *crashes) rows() string {
 	const query = "SELECT id FROM loadbalancers UNION ALL SELECT id FROM objects UNION ALL SELECT address FROM addresses ORDER BY 1"
 	if c.database != nil {
-		return c.database.SQL("USE octavia; SELECT id FROM claims UNION ALL " + query)
+		return c.database.SQL("USE octavia; SELECT id FROM documents WHERE kind = 'claim' UNION ALL " + query)
 	}
 	store := c.embeddedStore()
 	defer store.Close()
@@ -119,7 +119,7 @@ func (c *crashes) whileDeleting(arm trigger) (killed bool) {
 
 func (c *crashes) nothingLeaks() {
 	if c.database != nil { // A claim may be another controller's, and so is left for two minutes.
-		c.database.SQL(`UPDATE octavia.claims SET document = JSON_SET(CONVERT(document USING utf8mb4), '$.made', '2020-01-01T00:00:00Z')`)
+		c.database.SQL(`UPDATE octavia.documents SET document = JSON_SET(CONVERT(document USING utf8mb4), '$.made', '2020-01-01T00:00:00Z') WHERE kind = 'claim'`)
 	}
 	c.eventually("the store to be as it was", func() error {
 		if rows := c.rows(); rows != c.stored {

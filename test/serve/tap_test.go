@@ -26,7 +26,7 @@ func (s *site) startTap() *tap {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+tapPort)
 	s.must(err)
 	s.Cleanup(func() { _ = listener.Close() })
-	t := &tap{ignored: []string{"INTO agents"}}
+	t := &tap{ignored: []string{`"heard":`}}
 	go func() {
 		for {
 			client, err := listener.Accept()

@@ -9,4 +9,4 @@ type Agent struct {
 }
 
 // Agents has them by name.
-func (tx *Tx) Agents() Table[Agent] { return Table[Agent]{tx, "agents"} }
+func (tx *Tx) Agents() Table[Agent] { return Documents[Agent](tx, "agent") }

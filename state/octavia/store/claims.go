@@ -20,7 +20,7 @@ type Claim struct {
 }
 
 // Claims has them by the load balancer's id.
-func (tx *Tx) Claims() Table[Claim] { return Table[Claim]{tx, "claims"} }
+func (tx *Tx) Claims() Table[Claim] { return Documents[Claim](tx, "claim") }
 
 // Claim comes before anything is reserved for a new load balancer.
 func (s *Store) Claim(ctx context.Context, id string) error {

@@ -45,6 +45,12 @@ type Options struct {
 
 // Store is safe for concurrent use.
 type Store struct {
+	*database
+	term int64 // of the lease that its writes need, or 0
+}
+
+// database is what a store shares with those that [Store.Under] returns.
+type database struct {
 	pool     *sql.DB
 	dialect  goose.Dialect
 	name     string
@@ -60,7 +66,7 @@ type Store struct {
 // Open brings the schema up to date, and refuses one that is newer than the
 // program. Where a server cannot be reached, that is left to the first use.
 func Open(ctx context.Context, o Options) (s *Store, err error) {
-	s = &Store{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
+	s = &Store{database: &database{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}}
 	if o.Server != (db.Database{}) {
 		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
 		s.pool, err = o.Server.Open(func(c *mysql.Config) { c.ParseTime = true }) // for the lock on migrations
@@ -163,6 +169,9 @@ func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) erro
 	}
 	if !readOnly && err == nil {
 		err = s.failure(s.checkVersion(inner.QueryRowContext(ctx, selectVersion)))
+	}
+	if !readOnly && err == nil && s.term != 0 {
+		err = tx.checkTerm()
 	}
 	if err == nil {
 		err = work(tx)

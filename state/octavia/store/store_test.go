@@ -67,7 +67,7 @@ func TestMariaDB(t *testing.T) {
 	t.Run("a migration that was cut short", func(t *testing.T) {
 		o := fresh("cut")
 		open(t, o)
-		server.SQL("USE cut; DROP TABLE quotas; DELETE FROM plumbline_schema WHERE version_id > 0")
+		server.SQL("USE cut; DROP TABLE documents; DELETE FROM plumbline_schema WHERE version_id > 0")
 		checkKeys(t, o)
 	})
 	t.Run("away at the start", func(t *testing.T) {

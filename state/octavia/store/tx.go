@@ -6,8 +6,6 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
-
-	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
 // Tx is one transaction. What it returns is the caller's to change.
@@ -66,40 +64,3 @@ func (d document) Scan(column any) error {
 }
 
 func (d document) Value() (driver.Value, error) { return json.Marshal(d.value) }
-
-// Table holds small documents by id.
-type Table[T any] struct {
-	tx   *Tx
-	name string
-}
-
-// Flavors has them by id.
-func (tx *Tx) Flavors() Table[record.Flavor] { return Table[record.Flavor]{tx, "flavors"} }
-
-// FlavorProfiles has them by id.
-func (tx *Tx) FlavorProfiles() Table[record.FlavorProfile] {
-	return Table[record.FlavorProfile]{tx, "flavor_profiles"}
-}
-
-// Quotas has them by project.
-func (tx *Tx) Quotas() Table[record.Quota] { return Table[record.Quota]{tx, "quotas"} }
-
-// Get fails with [ErrNotFound] if there is none.
-func (t Table[T]) Get(id string) (T, error) {
-	return first(all(t.tx, decoded[T], "SELECT document FROM "+t.name+" WHERE id = ?", id))
-}
-
-// List is in the order of the ids.
-func (t Table[T]) List() ([]T, error) {
-	return all(t.tx, decoded[T], "SELECT document FROM "+t.name+" ORDER BY id")
-}
-
-// Put adds or replaces one.
-func (t Table[T]) Put(id string, value T) error {
-	return t.tx.exec("REPLACE INTO "+t.name+" (id, document) VALUES (?, ?)", id, document{value})
-}
-
-// Delete succeeds if there is none.
-func (t Table[T]) Delete(id string) error {
-	return t.tx.exec("DELETE FROM "+t.name+" WHERE id = ?", id)
-}

@@ -32,8 +32,20 @@ CREATE TABLE addresses (
 ) STRICT;
 CREATE INDEX addresses_by_loadbalancer ON addresses (loadbalancer_id);
 
-CREATE TABLE claims (id TEXT PRIMARY KEY, document BLOB NOT NULL) STRICT;
-CREATE TABLE agents (id TEXT PRIMARY KEY, document BLOB NOT NULL) STRICT;
-CREATE TABLE flavors (id TEXT PRIMARY KEY, document BLOB NOT NULL) STRICT;
-CREATE TABLE flavor_profiles (id TEXT PRIMARY KEY, document BLOB NOT NULL) STRICT;
-CREATE TABLE quotas (id TEXT PRIMARY KEY, document BLOB NOT NULL) STRICT;
+CREATE TABLE amphorae (
+  id TEXT PRIMARY KEY,
+  loadbalancer_id TEXT NOT NULL,
+  host TEXT NOT NULL,
+  status TEXT NOT NULL,
+  document BLOB NOT NULL
+) STRICT;
+CREATE INDEX amphorae_by_loadbalancer ON amphorae (loadbalancer_id);
+CREATE INDEX amphorae_by_host ON amphorae (host);
+CREATE INDEX amphorae_by_status ON amphorae (status);
+
+CREATE TABLE documents (
+  kind TEXT NOT NULL,
+  id TEXT NOT NULL,
+  document BLOB NOT NULL,
+  PRIMARY KEY (kind, id)
+) STRICT;

@@ -1,0 +1,20 @@
+package record
+
+import (
+	"time"
+
+	"github.com/plumbline/plumbline/state/model"
+)
+
+// Host is a machine whose agent may be given amphorae.
+type Host struct {
+	// Name is also that of its chassis in OVN and Neutron.
+	Name string `json:"name"`
+	// Zone is the operator's word, never the host's.
+	Zone string `json:"zone,omitempty"`
+	// Drained means that it gets nothing new, and that what it has moves where it can.
+	Drained bool `json:"drained"`
+	// Liveness is what a leader last made of it, and Since when that changed. One that has never called is dead.
+	Liveness model.Liveness `json:"liveness"`
+	Since    time.Time      `json:"since"`
+}

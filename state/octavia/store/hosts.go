@@ -1,0 +1,44 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/record"
+)
+
+// Hosts has them by name.
+func (tx *Tx) Hosts() Table[record.Host] { return Documents[record.Host](tx, "host") }
+
+// Enrol adds a host, or sets the zone of one that is known.
+func (tx *Tx) Enrol(name, zone string) error {
+	host, err := tx.Hosts().Get(name)
+	if errors.Is(err, ErrNotFound) {
+		host = record.Host{Name: name, Liveness: model.Dead, Since: time.Now().UTC()}
+	} else if err != nil {
+		return err
+	}
+	host.Zone, tx.news = zone, true
+	return tx.Hosts().Put(name, host)
+}
+
+// Drain has a host's amphorae moved, or lets it take new ones again. It fails with [ErrNotFound] if there is no such host.
+func (tx *Tx) Drain(name string, drained bool) error {
+	host, err := tx.Hosts().Get(name)
+	if err != nil {
+		return err
+	}
+	host.Drained, tx.news = drained, true
+	return tx.Hosts().Put(name, host)
+}
+
+// RemoveHost takes the operator's word that a host has nothing any more, so that its amphorae
+// are replaced and forgotten. It fails with [ErrNotFound] if there is no such host.
+func (tx *Tx) RemoveHost(name string) error {
+	if _, err := tx.Hosts().Get(name); err != nil {
+		return err
+	}
+	tx.news = true
+	return tx.Hosts().Delete(name)
+}
