@@ -21,7 +21,7 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 		return err
 	}
 	j := job{cloud: true, load: func(context.Context) (model.Intent, error) { return model.Intent{}, nil }}
-	if o.services.has(model.VPNService) {
+	if o.services.has(model.MainService) {
 		source, err := o.openCloud(settings.vpn, o.dryRun, slog.New(slog.DiscardHandler))
 		if err != nil {
 			return err

@@ -26,7 +26,7 @@ func (in *input) openController(s neutron.ControllerSettings) (closeSource func(
 		c.API = openstack.NewNetworking(s.API)
 	}
 	closeTable := func() {}
-	switch vpn := in.services.has(model.VPNService); {
+	switch vpn := in.services.has(model.MainService); {
 	case in.writeStatus && !vpn:
 		return nil, errors.New("--write-status is only for the VPN service")
 	case in.adopt && len(in.services) == 1:

@@ -104,7 +104,7 @@ type cloudSettings struct {
 
 // settings prints each fault on a line of its own, in the form that editors follow.
 func (in *input) settings() (s cloudSettings, err error) {
-	if in.services.has(model.VPNService) {
+	if in.services.has(model.MainService) {
 		s.vpn, err = neutron.ReadSettings(in.programName(), in.configs)
 		s.logging = s.vpn.Logging
 	}

@@ -105,7 +105,7 @@ On the last host, --cluster removes them too.`,
 				return errors.New("destroy needs no file: -f only names the databases for --cluster")
 			case everywhere && len(o.services) > 0:
 				return errors.New("--cluster is for a whole instance, and cannot be used with --service")
-			case len(o.services) > 0 && !o.services.has(model.VPNService), cmd.Flags().Changed("only"): // The host stays in its cluster.
+			case len(o.services) > 0 && !o.services.has(model.MainService), cmd.Flags().Changed("only"): // The host stays in its cluster.
 				return o.run(cmd, job{load: func(context.Context) (model.Intent, error) { return intent, nil }})
 			case !everywhere:
 				return o.runOnFile(cmd, intent, cluster.Leave)

@@ -89,7 +89,7 @@ func (d *daemonRun) run(cmd *cobra.Command) error {
 	if o.Log, err = d.logging.open(cmd, d.programName(), settings.logging); err != nil {
 		return err
 	}
-	if o.Sources = map[model.Service]agent.Source{}; !cloud {
+	if o.Sources = map[model.Service]model.Source{}; !cloud {
 		d.fileSources(&o)
 		defer d.networks.Close()
 	}

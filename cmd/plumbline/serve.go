@@ -123,7 +123,7 @@ func (s *serveRun) runAgent(ctx context.Context, b *backend, o agent.RunOptions)
 	source := octavia.NewSource(octavia.Options{
 		Store: b.api.Store, Site: b.site, Networks: b.api.Networks, Secrets: b.api.Secrets, Agent: host + "/" + s.instance, Log: o.Log,
 	})
-	o.Sources, o.Overseer = map[model.Service]agent.Source{model.VPNService: source}, source
+	o.Sources, o.Overseer = map[model.Service]model.Source{model.MainService: source}, source
 	a := agent.New(s.instance)
 	defer a.Close()
 	return a.Run(ctx, o)

@@ -53,7 +53,7 @@ func (l *serviceList) addFlag(cmd *cobra.Command, usage string) {
 func (d *daemonRun) fileSources(o *agent.RunOptions) {
 	declared := agent.Share(file.Source{Path: d.path, Options: file.Options{Stdin: os.Stdin}}, len(model.Services()))
 	o.Cluster = cluster.NewSource(declared, d.instance, o.Log)
-	o.Sources[model.VPNService], o.Report = o.Cluster, o.Cluster.Report
+	o.Sources[model.MainService], o.Report = o.Cluster, o.Cluster.Report
 	o.Sources[model.MetadataService] = metadata.NewSource(declared, nil)
 	d.networks = networks.FollowFile(declared, d.instance)
 	o.Sources[model.MetadataControllerService] = d.networks
@@ -62,7 +62,7 @@ func (d *daemonRun) fileSources(o *agent.RunOptions) {
 // cloudSource opens a service's source in a cloud.
 func (d *daemonRun) cloudSource(service model.Service, settings cloudSettings, o *agent.RunOptions) (closeSource func(), err error) {
 	switch service {
-	case model.VPNService:
+	case model.MainService:
 		source, err := d.openCloud(settings.vpn, false, o.Log)
 		if err != nil {
 			return nil, err

@@ -30,7 +30,7 @@ func stockName() string {
 
 // programName decides Neutron's default files, and the name of the log in log_dir.
 func (in *input) programName() string {
-	if len(in.services) == 0 || in.services.has(model.VPNService) {
+	if len(in.services) == 0 || in.services.has(model.MainService) {
 		return cmp.Or(stockName(), ovnAgent)
 	}
 	if !in.services.has(model.MetadataService) {
@@ -44,7 +44,7 @@ func defaultService() model.Service {
 	if stockName() == metadataAgent {
 		return model.MetadataService
 	}
-	return model.VPNService
+	return model.MainService
 }
 
 // arguments makes the program, under a stock agent's name, the daemon that takes over from it.

@@ -57,7 +57,7 @@ func validateSettings(in input) error {
 		if vpn.Rival != "" {
 			fmt.Fprintln(os.Stderr, "warning: only a dry run is possible:", vpn.Rival)
 		}
-	} else if in.services.has(model.VPNService) {
+	} else if in.services.has(model.MainService) {
 		fmt.Fprintf(&out, "Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", vpn.Host, vpn.Backend, vpn.OVS, vpn.Southbound)
 	}
 	if m := all.metadata.Intent; m.Metadata != nil {

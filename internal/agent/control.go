@@ -32,7 +32,7 @@ type Order struct {
 
 // controlPath is the socket of the daemon that runs these services, by the first.
 func controlPath(instance string, services []model.Service) string {
-	if services[0] == model.VPNService {
+	if services[0] == model.MainService {
 		return rundir.Instance(instance, "control")
 	}
 	return rundir.Instance(instance, "control-"+string(services[0]))
@@ -155,7 +155,7 @@ func (d *daemon) restart(ctx context.Context, o Order) (string, error) {
 func (d *daemon) setDown(o Order, down bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	acting := d.feeds.of(model.VPNService).acting
+	acting := d.feeds.of(model.MainService).acting
 	if acting == nil {
 		return errors.New("the daemon has no valid intent yet")
 	}

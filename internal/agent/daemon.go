@@ -21,9 +21,9 @@ import (
 // RunOptions says what a daemon keeps the host to, and how it can be watched.
 type RunOptions struct {
 	// Sources has one for each service to run.
-	Sources map[model.Service]Source
+	Sources map[model.Service]model.Source
 	Report  Report // may be nil
-	// Cluster is the VPN service's source again, if it may put the host in a cluster.
+	// Cluster is the main service's source again, if it may put the host in a cluster.
 	Cluster *cluster.Source
 	// Overseer is that source again, if it is the load balancer API.
 	Overseer Overseer
@@ -147,7 +147,7 @@ func (d *daemon) declare() {
 	for id := range d.downed {
 		ordered[model.VPNScope(id.vpn)] = true
 	}
-	specs, declared := d.specs(intent, d.feeds.of(model.VPNService).collect), map[string]declaration{}
+	specs, declared := d.specs(intent, d.feeds.of(model.MainService).collect), map[string]declaration{}
 	for i, spec := range specs {
 		now := d.declared[spec.Name]
 		if !reflect.DeepEqual(now.intent, intents[spec.Name]) {

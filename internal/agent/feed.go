@@ -18,7 +18,7 @@ import (
 type feed struct {
 	intake
 	service    model.Service
-	source     Source
+	source     model.Source
 	holdTimer  *time.Timer
 	staleSince time.Time // since when the source has been unusable; zero if it is not
 }

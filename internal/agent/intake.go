@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -119,10 +118,7 @@ func (in *intake) release() {
 // withHeld follows the intent in all but the removal of whole scopes.
 func (in *intake) withHeld(next model.Intent) *model.Intent {
 	if in.acting != nil {
-		held := slices.DeleteFunc(slices.Clone(in.acting.VPNs), func(vpn model.VPN) bool { return !slices.Contains(in.hold.Scopes, model.VPNScope(vpn.Name)) })
-		next.VPNs = slices.Concat(next.VPNs, held)
-		kept := slices.DeleteFunc(slices.Clone(in.acting.LoadBalancers), func(lb model.LoadBalancer) bool { return !slices.Contains(in.hold.Scopes, scopeOfBalancer(lb)) })
-		next.LoadBalancers = slices.Concat(next.LoadBalancers, kept)
+		next = next.Keeping(*in.acting, func(scope string) bool { return slices.Contains(in.hold.Scopes, scope) })
 	}
 	return &next
 }
@@ -136,28 +132,7 @@ func (in *intake) withLastGood(next model.Intent) *model.Intent {
 	// A new scope may be a kept one under another name, with the same addresses.
 	before, after := partsOf(last), partsOf(next)
 	renaming := slices.ContainsFunc(kept, func(scope string) bool { return after[scope] == nil && !slices.Contains(in.latest.Invalid, scope) })
-	takes := func(scope string) bool { return !slices.Contains(kept, scope) && (before[scope] != nil || !renaming) }
-
-	if !takes(model.HostScope) {
-		next.Bridges = last.Bridges
-	}
-	next.Namespaces = merge(last.Namespaces, next.Namespaces, takes, func(ns model.Namespace) string { return model.NamespaceScope(ns.Name) })
-	next.VPNs = merge(last.VPNs, next.VPNs, takes, func(vpn model.VPN) string { return model.VPNScope(vpn.Name) })
-	next.LoadBalancers = merge(last.LoadBalancers, next.LoadBalancers, takes, scopeOfBalancer)
-	return &next
-}
-
-func merge[T any](last, next []T, takes func(scope string) bool, scopeOf func(T) string) []T {
-	byScope := map[string]T{}
-	for _, value := range last {
-		byScope[scopeOf(value)] = value
-	}
-	for _, value := range next {
-		if takes(scopeOf(value)) {
-			byScope[scopeOf(value)] = value
-		}
-	}
-	return slices.SortedFunc(maps.Values(byScope), func(a, b T) int { return cmp.Compare(scopeOf(a), scopeOf(b)) })
+	return new(next.Keeping(last, func(scope string) bool { return slices.Contains(kept, scope) || renaming && before[scope] == nil }))
 }
 
 // shrunk lists the scopes that lose a part from one intent to the next, or go.

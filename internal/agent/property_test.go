@@ -108,7 +108,7 @@ func (h *history) start() {
 	ended := make(chan error)
 	go func() {
 		a := New(DefaultInstance)
-		err := a.Run(ctx, RunOptions{Sources: map[model.Service]Source{model.VPNService: file.Source{Path: h.path}}, Resync: 2 * time.Second, Log: slog.New(slog.NewTextHandler(h.Output(), nil)), loseHint: h.deaf.Load})
+		err := a.Run(ctx, RunOptions{Sources: map[model.Service]model.Source{model.MainService: file.Source{Path: h.path}}, Resync: 2 * time.Second, Log: slog.New(slog.NewTextHandler(h.Output(), nil)), loseHint: h.deaf.Load})
 		a.Close()
 		ended <- err
 	}()

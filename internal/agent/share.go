@@ -10,10 +10,10 @@ import (
 
 // Share lets n sources take their settings from one, which is watched only once
 // and from when all of them watch what is returned.
-func Share(source Source, n int) Source { return &shared{Source: source, awaited: n} }
+func Share(source model.Source, n int) model.Source { return &shared{Source: source, awaited: n} }
 
 type shared struct {
-	Source
+	model.Source
 	awaited int
 
 	mu       sync.Mutex

@@ -56,7 +56,7 @@ func Examine(ctx context.Context, services ...model.Service) []Finding {
 	if privileged {
 		findings = append(findings, links()...)
 	}
-	if len(services) == 0 || slices.Contains(services, model.VPNService) {
+	if len(services) == 0 || slices.Contains(services, model.MainService) {
 		findings = append(findings, vpnService(ctx, privileged)...)
 	}
 	if len(services) == 0 || slices.Contains(services, model.MetadataService) {

@@ -25,15 +25,9 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// Upstream is where the whole cluster's intent comes from.
-type Upstream interface {
-	fmt.Stringer
-	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
-}
-
 // Source passes its upstream's readings on unchanged while they name no cluster.
 type Source struct {
-	upstream Upstream
+	upstream model.Source
 	instance string
 	journal  *journal
 	wake     chan struct{}
@@ -62,7 +56,7 @@ type Source struct {
 }
 
 // NewSource returns a source that has contacted nothing yet.
-func NewSource(upstream Upstream, instance string, log *slog.Logger) *Source {
+func NewSource(upstream model.Source, instance string, log *slog.Logger) *Source {
 	return &Source{
 		upstream: upstream, instance: instance, journal: newJournal(log), wake: make(chan struct{}, 1),
 		reports: map[string]report{}, ran: map[string]string{},

@@ -54,7 +54,8 @@ func Load(path string, options Options) (Result, error) {
 	result := Result{Usable: !l.unusable, Warnings: inFileOrder(l.warnings), Inputs: slices.Sorted(maps.Keys(l.inputs))}
 	if !l.unusable {
 		l.invalidateSharers(intent)
-		result.Intent, result.Invalid = withoutScopes(intent, l.invalid), slices.Sorted(maps.Keys(l.invalid))
+		result.Intent = intent.Keeping(model.Intent{}, func(scope string) bool { return l.invalid[scope] })
+		result.Invalid = slices.Sorted(maps.Keys(l.invalid))
 	}
 	return result, joinFaults(l.faults)
 }
@@ -85,18 +86,6 @@ type loader struct {
 func (l *loader) reject(fault Fault) {
 	l.faults = append(l.faults, fault)
 	l.unusable = true
-}
-
-func withoutScopes(intent model.Intent, scopes map[string]bool) model.Intent {
-	if scopes[model.HostScope] {
-		intent.Bridges = nil
-	}
-	intent.Namespaces = slices.DeleteFunc(intent.Namespaces, func(namespace model.Namespace) bool {
-		return scopes[model.NamespaceScope(namespace.Name)]
-	})
-	intent.VPNs = slices.DeleteFunc(intent.VPNs, func(vpn model.VPN) bool { return scopes[model.VPNScope(vpn.Name)] })
-	intent.LoadBalancers = slices.DeleteFunc(intent.LoadBalancers, func(lb model.LoadBalancer) bool { return scopes[model.LoadBalancerScope(lb.ID)] })
-	return intent
 }
 
 // invalidateSharers gives up the VPNs that share a gateway with an invalid one.

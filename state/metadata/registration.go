@@ -12,7 +12,7 @@ import (
 )
 
 // Registration is this host as one of Neutron's agents. It is also the
-// [Upstream] of a cloud, whose settings last as long as the process.
+// source of a cloud's settings, which last as long as the process.
 type Registration struct {
 	Settings model.Intent
 	Agent    ovn.Agent
@@ -24,7 +24,7 @@ func (r *Registration) String() string {
 	return "OVN's Southbound database at " + r.Settings.Cluster.Southbound
 }
 
-// Watch implements [Upstream].
+// Watch implements [model.Source].
 func (r *Registration) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
 	for {
 		deliver(model.Reading{Intent: r.Settings, Confirmed: true})

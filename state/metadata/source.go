@@ -25,12 +25,6 @@ import (
 
 const retryAfter = 2 * time.Second
 
-// Upstream is where the settings come from: [model.Intent.Metadata], and the endpoints.
-type Upstream interface {
-	fmt.Stringer
-	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
-}
-
 type settings struct {
 	metadata        *model.Metadata // nil: no service
 	ovs, southbound ovsdb.Remote
@@ -63,7 +57,7 @@ func Load(ctx context.Context, intent model.Intent) (_ model.Intent, warnings []
 // Source follows OVN by the last good settings of its upstream, whatever is
 // wrong with that since: guests go on booting.
 type Source struct {
-	upstream     Upstream
+	upstream     model.Source
 	registration *Registration
 	wake         chan struct{}
 
@@ -73,8 +67,9 @@ type Source struct {
 	absence error // why Neutron may take the agent for dead
 }
 
-// NewSource returns a source that has contacted nothing yet. Without Neutron the registration is nil.
-func NewSource(upstream Upstream, registration *Registration) *Source {
+// NewSource returns a source that has contacted nothing yet. The upstream has
+// [model.Intent.Metadata] and the endpoints. Without Neutron the registration is nil.
+func NewSource(upstream model.Source, registration *Registration) *Source {
 	return &Source{upstream: upstream, registration: registration, wake: make(chan struct{}, 1)}
 }
 

@@ -4,9 +4,11 @@
 package model
 
 import (
+	"cmp"
 	"io/fs"
 	"net"
 	"net/netip"
+	"slices"
 )
 
 // DefaultOVS is where Open vSwitch's database listens unless told otherwise.
@@ -106,4 +108,27 @@ type Process struct {
 	Name    string
 	Command []string
 	Files   []string // it is restarted when one of these changes
+}
+
+// Keeping returns the intent with some scopes as another has them, or without
+// them where that has none.
+func (i Intent) Keeping(other Intent, kept func(scope string) bool) Intent {
+	if kept(HostScope) {
+		i.Bridges = other.Bridges
+	}
+	i.Namespaces = keeping(i.Namespaces, other.Namespaces, kept, func(ns Namespace) string { return NamespaceScope(ns.Name) })
+	i.VPNs = keeping(i.VPNs, other.VPNs, kept, func(vpn VPN) string { return VPNScope(vpn.Name) })
+	i.LoadBalancers = keeping(i.LoadBalancers, other.LoadBalancers, kept, func(lb LoadBalancer) string { return LoadBalancerScope(lb.ID) })
+	return i
+}
+
+func keeping[T any](own, others []T, kept func(scope string) bool, scopeOf func(T) string) []T {
+	all := slices.DeleteFunc(slices.Clone(own), func(value T) bool { return kept(scopeOf(value)) })
+	for _, value := range others {
+		if kept(scopeOf(value)) {
+			all = append(all, value)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b T) int { return cmp.Compare(scopeOf(a), scopeOf(b)) })
+	return all
 }

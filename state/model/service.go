@@ -11,15 +11,16 @@ type Service string
 
 // The services.
 const (
-	// VPNService also has all that a file declares beside metadata.
-	VPNService      Service = "vpn"
+	// MainService has all but metadata: VPNs, load balancers, plain namespaces and the
+	// bridges that they share. In a Neutron cloud that is only the VPNs, hence its word.
+	MainService     Service = "vpn"
 	MetadataService Service = "metadata"
 	// MetadataControllerService has nothing on the host: it writes to OVN and Neutron.
 	MetadataControllerService Service = "metadata-controller"
 )
 
 // Services lists them all. The order is that of their bytes in an instance's lock.
-func Services() []Service { return []Service{VPNService, MetadataService, MetadataControllerService} }
+func Services() []Service { return []Service{MainService, MetadataService, MetadataControllerService} }
 
 // MetadataProxyScope owns the proxy that all networks share.
 const MetadataProxyScope = "proxy/metadata"
@@ -35,7 +36,7 @@ func ServiceOf(scope string) Service {
 	if scope == NetworksScope || strings.HasPrefix(scope, NetworkScope("")) {
 		return MetadataControllerService
 	}
-	return VPNService
+	return MainService
 }
 
 // Hostless reports whether all that a scope has is in OVN or Neutron.
@@ -43,11 +44,11 @@ func Hostless(scope string) bool {
 	return strings.HasPrefix(scope, RouterScope("")) || ServiceOf(scope) == MetadataControllerService
 }
 
-// With returns the intent with a service's part of another added. The VPN
+// With returns the intent with a service's part of another added. The main
 // service's part is all that no other has, and so must come first.
 func (i Intent) With(service Service, other Intent) Intent {
 	switch service {
-	case VPNService:
+	case MainService:
 		return other
 	case MetadataService:
 		i.MetadataHost = other.MetadataHost

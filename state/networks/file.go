@@ -11,7 +11,7 @@ import (
 )
 
 // FollowFile returns a source for [Source.Watch] on plain OVN.
-func FollowFile(upstream Upstream, instance string) *Source {
+func FollowFile(upstream model.Source, instance string) *Source {
 	s := newSource(instance)
 	s.upstream = upstream
 	return s

@@ -36,17 +36,11 @@ const (
 	maxRest    = time.Minute
 )
 
-// Upstream is where the file's settings come from.
-type Upstream interface {
-	fmt.Stringer
-	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
-}
-
 // Source serves either one [Source.Watch], or [Source.Load] and what follows on that.
 type Source struct {
 	instance string
-	upstream Upstream // nil in a cloud, and for a single run
-	cloud    *Cloud   // nil on plain OVN
+	upstream model.Source // nil in a cloud, and for a single run
+	cloud    *Cloud       // nil on plain OVN
 	wake     chan struct{}
 
 	mu       sync.Mutex

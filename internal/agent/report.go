@@ -2,20 +2,10 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/state/model"
 )
-
-// Source is where a daemon's intent comes from.
-type Source interface {
-	fmt.Stringer
-	// Watch delivers readings, one at a time, until ctx ends. A signal on reload
-	// asks for another. An error ends the daemon.
-	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
-}
 
 // Report is told how a gateway is doing once it has acted on its latest intent,
 // but never of one that is still the stock agent's. It must not block.

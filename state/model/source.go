@@ -1,6 +1,20 @@
 package model
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// Source is where a daemon's intent comes from. One may stand on another, as the
+// scheduler does on the file.
+type Source interface {
+	fmt.Stringer
+	// Watch delivers readings, one at a time, until ctx ends. A signal on reload
+	// asks for another. An error ends the daemon.
+	Watch(ctx context.Context, reload <-chan os.Signal, deliver func(Reading)) error
+}
 
 // Reading is what a source yields each time that it looks.
 type Reading struct {
