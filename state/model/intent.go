@@ -32,6 +32,7 @@ type Intent struct {
 	VPNs       []VPN
 	// LoadBalancers is sorted by ID.
 	LoadBalancers []LoadBalancer
+	Spares        []string  // the IDs of amphorae that wait here for a load balancer
 	Subnets       []Subnet  // where the API may put load balancers
 	Metadata      *Metadata // nil: no guest gets metadata from this instance
 	// MetadataHost is what that means here, and is set by the source that reads OVN.

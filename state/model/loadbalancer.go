@@ -62,38 +62,12 @@ type VIP struct {
 	// Ports, in a cloud, has for each address the logical port by which Neutron
 	// reserves it. Such a provider then makes no port itself, for checks either.
 	Ports []string
+	// Contested means that an amphora which was replaced may still answer for the addresses.
+	Contested bool `json:",omitempty"`
 }
 
 // Addresses lists them all, the first VIP first.
 func (v VIP) Addresses() []netip.Prefix { return append([]netip.Prefix{v.Address}, v.Additional...) }
-
-// Amphora is one appliance of a load balancer, and how it is plugged in.
-type Amphora struct {
-	ID   string // unique on a host, and so among all load balancers
-	Role Role
-	// Port is on the VIP's network. It does not list the VIPs: its one address
-	// is the base address, which a standalone amphora may lack.
-	Port Port
-	// MemberPorts are on the other networks that members are on.
-	MemberPorts []Port
-	Routes      []Route
-}
-
-// Netns is the name of its namespace.
-func (a Amphora) Netns() string { return "amphora-" + a.ID }
-
-// Ports lists them all, the VIP's first.
-func (a Amphora) Ports() []Port { return append([]Port{a.Port}, a.MemberPorts...) }
-
-// Role is what an amphora was made as. It does not say who holds the VIP now.
-type Role string
-
-// The roles.
-const (
-	RoleStandalone Role = "STANDALONE"
-	RoleMaster     Role = "MASTER"
-	RoleBackup     Role = "BACKUP"
-)
 
 // Protocol is what a listener or a pool speaks.
 type Protocol string

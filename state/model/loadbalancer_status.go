@@ -100,6 +100,8 @@ type AmphoraStatus struct {
 	Reason    string `json:"reason,omitempty"`
 	Namespace string `json:"namespace"`
 	PID       int    `json:"pid,omitempty"` // of HAProxy's master
+	// Stats has, by listener, what this one has counted since it was built. A repair may lower them.
+	Stats map[string]Statistics `json:"-"`
 }
 
 // Statistics are Octavia's figures for a listener.

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -48,7 +49,7 @@ func (n *networks) Plug(ctx context.Context, needs tenant.Needs) (plugs tenant.P
 	return plugs, p.prune(ctx)
 }
 
-func (n *networks) Release(ctx context.Context, loadBalancer string) error {
+func (n *networks) Release(ctx context.Context, loadBalancer string, _ ...string) error {
 	held, err := n.holdingsOf(ctx, loadBalancer)
 	if err != nil {
 		return err
@@ -147,13 +148,13 @@ func (p *plugging) amphorae(ctx context.Context) ([]model.Amphora, error) {
 func (p *plugging) amphora(ctx context.Context, a model.Amphora, group string, further []subnet) (_ model.Amphora, err error) {
 	home := lists.Map(p.VIP.Addresses(), func(vip tenant.Address) subnet { return p.subnets[vip.Subnet] })
 	pairs := lists.Map(p.VIP.Addresses(), func(vip tenant.Address) addressPair { return addressPair{vip.IP.String()} })
-	if a.Port, err = p.bind(ctx, "octavia-lb-vrrp-"+a.ID, home[0], group, pairs); err != nil {
+	if a.Port, err = p.bind(ctx, "octavia-lb-vrrp-"+a.ID, a.Host, home[0], group, pairs); err != nil {
 		return a, err
 	}
 	a.Port.Name, a.MemberPorts = "vip", nil
 	// A port for each subnet, so that one can go without a change to the others.
 	for _, s := range further {
-		member, err := p.bind(ctx, "octavia-lb-member-"+a.ID+"-"+s.ID, s, group, []addressPair{})
+		member, err := p.bind(ctx, "octavia-lb-member-"+a.ID+"-"+s.ID, a.Host, s, group, []addressPair{})
 		if err != nil {
 			return a, err
 		}
@@ -164,19 +165,20 @@ func (p *plugging) amphora(ctx context.Context, a model.Amphora, group string, f
 	return a, nil
 }
 
-// bind gives an amphora a port on a subnet, bound to this host.
-func (p *plugging) bind(ctx context.Context, name string, s subnet, group string, pairs []addressPair) (model.Port, error) {
+// bind gives an amphora a port on a subnet, bound to its host.
+func (p *plugging) bind(ctx context.Context, name, host string, s subnet, group string, pairs []addressPair) (model.Port, error) {
+	host = cmp.Or(host, p.host)
 	made, err := p.ensure(ctx, port{
 		object: object{Name: name, Project: p.ours}, Network: s.Network, Secured: true,
 		wiring: wiring{
-			Up: true, Owner: portOwner, Device: deviceOf(p.LoadBalancer.ID), Host: p.host,
+			Up: true, Owner: portOwner, Device: deviceOf(p.LoadBalancer.ID), Host: host,
 			FixedIPs: []fixedIP{{Subnet: s.ID}}, Pairs: pairs, Groups: []string{group},
 		},
 	})
 	if err != nil {
 		return model.Port{}, err
 	} else if !made.isBound() {
-		return model.Port{}, tenant.ErrUnavailable.Errorf("Neutron cannot bind the port %s to the host %q: it knows no live OVN chassis of that name on that network", made.ID, p.host)
+		return model.Port{}, tenant.ErrUnavailable.Errorf("Neutron cannot bind the port %s to the host %q: it knows no live OVN chassis of that name on that network", made.ID, host)
 	}
 	mac, err := net.ParseMAC(made.MAC)
 	if err != nil {

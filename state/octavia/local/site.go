@@ -65,7 +65,7 @@ func (s *Site) Subnet(_ context.Context, _ tenant.Caller, id string) (tenant.Sub
 	return tenant.Subnet{ID: subnet.ID, Network: subnet.NetworkID, CIDR: subnet.CIDR}, err
 }
 
-func (s *Site) Release(ctx context.Context, loadBalancer string) error {
+func (s *Site) Release(ctx context.Context, loadBalancer string, _ ...string) error {
 	return s.store.Update(ctx, func(tx *store.Tx) error {
 		held, err := tx.AllocationsOf(loadBalancer)
 		for _, allocation := range held {

@@ -16,9 +16,11 @@ type Networks interface {
 	// addresses. If the load balancer is then not stored, Release gives them back.
 	Reserve(ctx context.Context, caller Caller, request VIPRequest) (VIP, error)
 	// Plug makes what a load balancer needs, repairs it, and removes what it needs no longer.
+	// That fences an amphora which is not among the needs: its ports go before any are made.
 	Plug(ctx context.Context, needs Needs) (Plugs, error)
-	// Release removes all that was made for a load balancer, if anything was.
-	Release(ctx context.Context, loadBalancer string) error
+	// Release removes all that was made for a load balancer, if anything was. While it
+	// has amphorae that are [Needs.Lingering] it may keep addresses: call it again without them.
+	Release(ctx context.Context, loadBalancer string, lingering ...string) error
 }
 
 // Subnet is one that the caller may use.
@@ -56,8 +58,11 @@ func (v VIP) Addresses() []Address { return append([]Address{v.Address}, v.Addit
 // Needs is a load balancer as far as networks go.
 type Needs struct {
 	// LoadBalancer is read for its ID, provider, listeners and monitored members,
-	// and for the ID and role of each amphora. Its certificates may be left out.
+	// and for the ID, role and host of each amphora. Its certificates may be left out.
 	LoadBalancer model.LoadBalancer
+	// Lingering has the IDs of former amphorae that may still run. Where they
+	// cannot be cut off from a network, their addresses are given to nobody else.
+	Lingering []string
 	Project      string
 	VIP          VIP
 	// MemberSubnets has the subnet of each member that names one, by the member's ID.
