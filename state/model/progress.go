@@ -5,11 +5,11 @@ import "context"
 // Progress is how the last pass over a load balancer went.
 type Progress struct {
 	// Revision is that of the load balancer which it acted on, and 0 if there was none.
-	Revision int64
+	Revision int64 `json:"revision,omitempty"`
 	// Problem is empty if the pass left nothing to do.
-	Problem string
+	Problem string `json:"problem,omitempty"`
 	// Hopeless means that only other intent can help.
-	Hopeless bool
+	Hopeless bool `json:"hopeless,omitempty"`
 }
 
 // BalancerHost tells a source what has become of the load balancers that it delivers.
