@@ -53,16 +53,16 @@ func (s site) oneByOne(n network) {
 	settle()
 	a := extract(s, pools.CreateMember(ctx, api, pool.ID, pools.CreateMemberOpts{Address: n.prefix + "11", ProtocolPort: 8080, SubnetID: n.subnet}))
 	settle()
-	s.reaches(url, "a")
+	s.Reaches(url, "a")
 
 	// The third member is dead, and the monitor finds it out.
-	s.must(pools.BatchUpdateMembers(ctx, api, pool.ID, []pools.BatchUpdateMemberOpts{
+	s.Must(pools.BatchUpdateMembers(ctx, api, pool.ID, []pools.BatchUpdateMemberOpts{
 		{Address: a.Address, ProtocolPort: 8080}, {Address: n.prefix + "12", ProtocolPort: 8080}, {Address: n.prefix + "12", ProtocolPort: 1, Name: new("dead")},
 	}).ExtractErr())
 	settle()
 	monitor := extract(s, monitors.Create(ctx, api, monitors.CreateOpts{PoolID: pool.ID, Type: monitors.TypeTCP, Delay: 1, Timeout: 1, MaxRetries: 1, MaxRetriesDown: 1}))
 	settle()
-	s.await("the status tree", "DEGRADED ONLINE [ONLINE ONLINE ERROR]", func() string {
+	s.AwaitText("the status tree", "DEGRADED ONLINE [ONLINE ONLINE ERROR]", func() string {
 		tree := extract(s, loadbalancers.GetStatuses(ctx, api, lb.ID)).Loadbalancer
 		var members []string
 		for _, m := range tree.Listeners[0].Pools[0].Members {
@@ -70,30 +70,30 @@ func (s site) oneByOne(n network) {
 		}
 		return fmt.Sprint(tree.OperatingStatus, " ", extract(s, monitors.Get(ctx, api, monitor.ID)).OperatingStatus, " ", members)
 	})
-	s.reaches(url, "a,b")
+	s.Reaches(url, "a,b")
 	if n == bridged {
-		s.await("the counting of traffic", "true", func() string {
+		s.AwaitText("the counting of traffic", "true", func() string {
 			return fmt.Sprint(extract(s, loadbalancers.GetStats(ctx, api, lb.ID)).TotalConnections >= 24 && extract(s, listeners.GetStats(ctx, api, listener.ID)).BytesOut > 0)
 		})
 	} else {
 		s.refused(pools.UpdateMember(ctx, api, pool.ID, a.ID, pools.UpdateMemberOpts{Weight: new(2)}).Err, http.StatusNotImplemented)
 	}
 
-	s.must(monitors.Update(ctx, api, monitor.ID, monitors.UpdateOpts{MaxRetriesDown: 10, Timeout: 30}).Err)
+	s.Must(monitors.Update(ctx, api, monitor.ID, monitors.UpdateOpts{MaxRetriesDown: 10, Timeout: 30}).Err)
 	settle()
-	s.must(pools.UpdateMember(ctx, api, pool.ID, a.ID, pools.UpdateMemberOpts{AdminStateUp: new(false)}).Err)
+	s.Must(pools.UpdateMember(ctx, api, pool.ID, a.ID, pools.UpdateMemberOpts{AdminStateUp: new(false)}).Err)
 	settle()
-	s.reaches(url, "b")
-	s.must(pools.Update(ctx, api, pool.ID, pools.UpdateOpts{LBMethod: pools.LBMethodSourceIp}).Err)
+	s.Reaches(url, "b")
+	s.Must(pools.Update(ctx, api, pool.ID, pools.UpdateOpts{LBMethod: pools.LBMethodSourceIp}).Err)
 	settle()
-	s.must(listeners.Update(ctx, api, listener.ID, listeners.UpdateOpts{AdminStateUp: new(false)}).Err)
+	s.Must(listeners.Update(ctx, api, listener.ID, listeners.UpdateOpts{AdminStateUp: new(false)}).Err)
 	settle()
-	s.reaches(url, "nobody")
-	s.must(listeners.Update(ctx, api, listener.ID, listeners.UpdateOpts{AdminStateUp: new(true), Name: new("back")}).Err)
+	s.Reaches(url, "nobody")
+	s.Must(listeners.Update(ctx, api, listener.ID, listeners.UpdateOpts{AdminStateUp: new(true), Name: new("back")}).Err)
 	settle()
-	s.must(loadbalancers.Update(ctx, api, lb.ID, loadbalancers.UpdateOpts{Tags: &[]string{"tried"}}).Err)
+	s.Must(loadbalancers.Update(ctx, api, lb.ID, loadbalancers.UpdateOpts{Tags: &[]string{"tried"}}).Err)
 	settle()
-	s.reaches(url, "b")
+	s.Reaches(url, "b")
 
 	members := listed(s, pools.ListMembers(api, pool.ID, pools.ListMembersOpts{Limit: 1, SortKey: "protocol_port"}), pools.ExtractMembers)
 	s.equal("the lengths of the lists", []int{
@@ -104,19 +104,19 @@ func (s site) oneByOne(n network) {
 		len(listed(s, monitors.List(api, monitors.ListOpts{PoolID: pool.ID, MaxRetriesDown: 10}), monitors.ExtractMonitors)),
 	}, []int{3, 1, 1, 1, 1})
 
-	s.must(pools.DeleteMember(ctx, api, pool.ID, members[0].ID).Err)
+	s.Must(pools.DeleteMember(ctx, api, pool.ID, members[0].ID).Err)
 	settle()
-	s.must(monitors.Delete(ctx, api, monitor.ID).Err)
+	s.Must(monitors.Delete(ctx, api, monitor.ID).Err)
 	settle()
 	s.refused(monitors.Get(ctx, api, monitor.ID).Err, http.StatusNotFound)
-	s.reaches(url, "b")
-	s.must(pools.Delete(ctx, api, pool.ID).Err)
+	s.Reaches(url, "b")
+	s.Must(pools.Delete(ctx, api, pool.ID).Err)
 	settle()
-	s.reaches(url, "nobody")
+	s.Reaches(url, "nobody")
 	s.refused(loadbalancers.Delete(ctx, api, lb.ID, nil).Err, http.StatusBadRequest)
-	s.must(listeners.Delete(ctx, api, listener.ID).Err)
+	s.Must(listeners.Delete(ctx, api, listener.ID).Err)
 	settle()
-	s.must(loadbalancers.Delete(ctx, api, lb.ID, nil).Err)
+	s.Must(loadbalancers.Delete(ctx, api, lb.ID, nil).Err)
 	s.awaitGone(lb.ID)
 }
 
@@ -124,8 +124,8 @@ func (s site) oneByOne(n network) {
 func (s site) layer7() {
 	ctx, api := s.Context(), s.api
 	// Octavia's bug 2043582 refused a certificate without a common name.
-	identity := s.ca.Issue("", "a.example")
-	certificate := s.write("site.pem", identity.Certificate+identity.Key)
+	identity := s.CA.Issue("", "a.example")
+	certificate := s.Write("site.pem", identity.Certificate+identity.Key)
 	poolOf := func(name, host string) pools.CreateOpts {
 		return pools.CreateOpts{
 			Name: name, Protocol: pools.ProtocolHTTP, LBMethod: pools.LBMethodRoundRobin,
@@ -144,42 +144,42 @@ func (s site) layer7() {
 	}))
 	url, listener, settle := "https://"+lb.VipAddress, lb.Listeners[0].ID, func() { s.Helper(); s.settle(lb.ID) }
 	settle()
-	s.reaches(url, "a")
-	s.reaches(url+"/a.key", "403")
+	s.Reaches(url, "a")
+	s.Reaches(url+"/a.key", "403")
 
 	policy := extract(s, l7policies.Create(ctx, api, l7policies.CreateOpts{ListenerID: listener, Action: l7policies.ActionRedirectToPool, RedirectPoolID: lb.Pools[0].ID, Position: 1}))
 	settle()
 	rule := extract(s, l7policies.CreateRule(ctx, api, policy.ID, l7policies.CreateRuleOpts{RuleType: l7policies.TypePath, CompareType: l7policies.CompareTypeStartWith, Value: "/images"}))
 	settle()
-	s.reaches(url+"/images/1", "b")
+	s.Reaches(url+"/images/1", "b")
 
 	// Only HAProxy can tell that this expression is none. The old rule goes on, and can be changed again.
-	s.must(l7policies.UpdateRule(ctx, api, policy.ID, rule.ID, l7policies.UpdateRuleOpts{CompareType: l7policies.CompareTypeRegex, Value: "("}).Err)
+	s.Must(l7policies.UpdateRule(ctx, api, policy.ID, rule.ID, l7policies.UpdateRuleOpts{CompareType: l7policies.CompareTypeRegex, Value: "("}).Err)
 	settle()
 	failed := extract(s, l7policies.GetRule(ctx, api, policy.ID, rule.ID))
 	s.equal("the refused rule", []string{failed.ProvisioningStatus, failed.Value}, []string{"ERROR", "/images"})
-	s.reaches(url+"/images/1", "b")
-	s.must(l7policies.UpdateRule(ctx, api, policy.ID, rule.ID, l7policies.UpdateRuleOpts{Value: "/old"}).Err)
+	s.Reaches(url+"/images/1", "b")
+	s.Must(l7policies.UpdateRule(ctx, api, policy.ID, rule.ID, l7policies.UpdateRuleOpts{Value: "/old"}).Err)
 	settle()
 
 	// Octavia's bug 2162103 let this into HAProxy's file.
 	s.refused(l7policies.Update(ctx, api, policy.ID, l7policies.UpdateOpts{RedirectURL: new("https://b.example/\n    bind :81")}).Err, http.StatusBadRequest)
-	s.must(l7policies.Update(ctx, api, policy.ID, l7policies.UpdateOpts{RedirectURL: new("https://b.example/")}).Err)
+	s.Must(l7policies.Update(ctx, api, policy.ID, l7policies.UpdateOpts{RedirectURL: new("https://b.example/")}).Err)
 	settle()
-	s.reaches(url+"/old", "302 https://b.example/")
+	s.Reaches(url+"/old", "302 https://b.example/")
 	s.equal("the first policy", listed(s, l7policies.List(api, l7policies.ListOpts{ListenerID: listener, SortKey: "position"}), l7policies.ExtractL7Policies)[0].ID, policy.ID)
 	s.equal("its rule", listed(s, l7policies.ListRules(api, policy.ID, l7policies.ListRulesOpts{Value: "/old"}), l7policies.ExtractRules)[0].ProvisioningStatus, "ACTIVE")
 
-	s.must(l7policies.DeleteRule(ctx, api, policy.ID, rule.ID).Err)
+	s.Must(l7policies.DeleteRule(ctx, api, policy.ID, rule.ID).Err)
 	settle()
-	s.reaches(url+"/old", "a")
-	s.must(l7policies.Delete(ctx, api, lb.Listeners[0].L7Policies[0].ID).Err)
+	s.Reaches(url+"/old", "a")
+	s.Must(l7policies.Delete(ctx, api, lb.Listeners[0].L7Policies[0].ID).Err)
 	settle()
-	s.reaches(url+"/a.key", "a")
+	s.Reaches(url+"/a.key", "a")
 
 	// In Octavia's bug 2077348, this hung for want of the secret.
 	lab.Sh(s, "rm "+certificate)
-	s.must(loadbalancers.Delete(ctx, api, lb.ID, loadbalancers.DeleteOpts{Cascade: true}).Err)
+	s.Must(loadbalancers.Delete(ctx, api, lb.ID, loadbalancers.DeleteOpts{Cascade: true}).Err)
 	s.awaitGone(lb.ID)
 }
 
@@ -192,25 +192,25 @@ func (s site) catalog() {
 	s.equal("the capabilities", len(extract(s, providers.ListFlavorCapabilities(ctx, api, "amphora", nil))), 4)
 
 	profile := extract(s, flavorprofiles.Create(ctx, api, flavorprofiles.CreateOpts{Name: "pair", ProviderName: "amphora", FlavorData: "{}"}))
-	s.must(flavorprofiles.Update(ctx, api, profile.ID, flavorprofiles.UpdateOpts{FlavorData: `{"loadbalancer_topology": "ACTIVE_STANDBY", "compute_flavor": "200MiB"}`}).Err)
+	s.Must(flavorprofiles.Update(ctx, api, profile.ID, flavorprofiles.UpdateOpts{FlavorData: `{"loadbalancer_topology": "ACTIVE_STANDBY", "compute_flavor": "200MiB"}`}).Err)
 	flavor := extract(s, flavors.Create(ctx, api, flavors.CreateOpts{Name: "first", FlavorProfileId: profile.ID}))
-	s.must(flavors.Update(ctx, api, flavor.ID, flavors.UpdateOpts{Name: "pair"}).Err)
+	s.Must(flavors.Update(ctx, api, flavor.ID, flavors.UpdateOpts{Name: "pair"}).Err)
 	s.equal("the flavors", len(listed(s, flavors.List(api, flavors.ListOpts{Name: "pair"}), flavors.ExtractFlavors)), 1)
 	s.equal("the profiles", len(listed(s, flavorprofiles.List(api, nil), flavorprofiles.ExtractFlavorProfiles)), 1)
 
-	s.must(quotas.Update(ctx, api, project, quotas.UpdateOpts{Loadbalancer: new(1)}).Err)
+	s.Must(quotas.Update(ctx, api, project, quotas.UpdateOpts{Loadbalancer: new(1)}).Err)
 	wanted := loadbalancers.CreateOpts{VipSubnetID: bridged.subnet, FlavorID: flavor.ID, Listeners: []listeners.CreateOpts{{Protocol: listeners.ProtocolHTTP, ProtocolPort: 80}}}
 	lb := extract(s, loadbalancers.Create(ctx, api, wanted))
 	s.refused(loadbalancers.Create(ctx, api, wanted).Err, http.StatusForbidden)
 	s.settle(lb.ID)
-	s.reaches("http://"+lb.VipAddress, "503")
+	s.Reaches("http://"+lb.VipAddress, "503")
 	s.equal("the amphorae", strings.Count(lab.Sh(s, "ip netns list"), "amphora-"), 2)
 
 	s.refused(flavors.Delete(ctx, api, flavor.ID).Err, http.StatusConflict)
-	s.must(loadbalancers.Delete(ctx, api, lb.ID, loadbalancers.DeleteOpts{Cascade: true}).Err)
+	s.Must(loadbalancers.Delete(ctx, api, lb.ID, loadbalancers.DeleteOpts{Cascade: true}).Err)
 	s.awaitGone(lb.ID)
-	s.must(flavors.Delete(ctx, api, flavor.ID).Err)
-	s.must(flavorprofiles.Delete(ctx, api, profile.ID).Err)
-	s.must(quotas.Delete(ctx, api, project).Err)
+	s.Must(flavors.Delete(ctx, api, flavor.ID).Err)
+	s.Must(flavorprofiles.Delete(ctx, api, profile.ID).Err)
+	s.Must(quotas.Delete(ctx, api, project).Err)
 	s.equal("the quota", extract(s, quotas.Get(ctx, api, project)).Loadbalancer, -1)
 }

@@ -2,37 +2,21 @@
 package api_test
 
 import (
-	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"net"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/loadbalancer/v2/loadbalancers"
 	"github.com/gophercloud/gophercloud/v2/pagination"
 
 	"github.com/plumbline/plumbline/internal/lab"
-	"github.com/plumbline/plumbline/internal/lab/pki"
-	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/internal/lab/serve"
 )
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
-const (
-	endpoint = "http://127.0.0.1:9876/"
-	project  = "red"
-)
+const project = "red"
 
 // network is where one provider is tried. The client is host 10 of it, and the members a and b are 11 and 12.
 type network struct{ provider, subnet, prefix string }
@@ -44,39 +28,28 @@ var (
 
 // site is a lab with both networks, the three guests, and a running plumbline serve.
 type site struct {
-	*testing.T
-	dir string
+	*serve.Site
 	api *gophercloud.ServiceClient
-	ca  pki.Identity
 }
 
 func newSite(t *testing.T, onMariaDB bool) site {
-	s := site{T: t, dir: t.TempDir(), ca: pki.NewCA(t, "CA")}
-	s.api = &gophercloud.ServiceClient{
-		ProviderClient: &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: &http.Transport{}}},
-		Endpoint:       endpoint, ResourceBase: endpoint + "v2.0/", MoreHeaders: map[string]string{"X-Project-Id": project},
-	}
-	lab.StartOVN(t)
-	s.startGuests()
-
-	arguments := []string{"serve", "--auth", "none", "--certificates", s.dir, "-f", s.write("subnets.yaml", fmt.Sprintf(`version: 1
+	s := site{Site: serve.NewSite(t, fmt.Sprintf(`version: 1
 ovn: {northbound: %q, southbound: %q}
 subnets:
   bridged: {id: %s, bridge: lan, cidr: 10.1.0.0/24, allocation: 10.1.0.100-10.1.0.199}
   logical: {id: %s, switch: lan, cidr: 10.2.0.0/24, allocation: 10.2.0.100-10.2.0.199}
 `, lab.OVNNorthbound, lab.OVNSouthbound, bridged.subnet, logical.subnet))}
+	lab.StartOVN(t)
+	s.startGuests()
 	if onMariaDB {
-		lab.StartMariaDB(t).SQL("CREATE DATABASE octavia; CREATE USER octavia@'127.0.0.1' IDENTIFIED BY 'password'; GRANT ALL ON octavia.* TO octavia@'127.0.0.1'")
-		arguments = append(arguments, "--config-file", s.write("octavia.conf", "[database]\nconnection = mysql+pymysql://octavia:password@127.0.0.1/octavia\n"))
+		s.OnMariaDB("127.0.0.1")
 	}
-	s.start(arguments)
+	c := s.Serve("9876", "--certificates", s.Dir)
+	s.api = &gophercloud.ServiceClient{
+		ProviderClient: &gophercloud.ProviderClient{HTTPClient: *c.HTTP},
+		Endpoint:       c.URL + "/", ResourceBase: c.URL + "/v2.0/", MoreHeaders: map[string]string{"X-Project-Id": project},
+	}
 	return s
-}
-
-func (s site) write(name, content string) (path string) {
-	path = filepath.Join(s.dir, name)
-	s.must(os.WriteFile(path, []byte(content), 0o600))
-	return path
 }
 
 func (s site) startGuests() {
@@ -88,55 +61,23 @@ func (s site) startGuests() {
 		lab.Sh(s, fmt.Sprintf("ovn-nbctl lsp-add lan %s -- lsp-set-addresses %[1]s '02:00:00:00:02:1%d 10.2.0.1%[2]d'", name, index))
 		file += fmt.Sprintf("  %s: {ports: {eth0: {bridge: lan, addresses: 10.1.0.1%d/24}, eth1: {ovn_port: %[1]s, mac: '02:00:00:00:02:1%[2]d', addresses: 10.2.0.1%[2]d/24}}}\n", name, index)
 	}
-	lab.Sh(s, lab.Binary(s)+" reconcile --instance guests -f "+s.write("guests.yaml", file))
+	lab.Sh(s, lab.Binary(s)+" reconcile --instance guests -f "+s.Write("guests.yaml", file))
 	for _, name := range []string{"a", "b"} {
-		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, name) })}
-		s.Cleanup(func() { _ = server.Close() })
-		s.must(netns.Do(name, func() error {
-			listener, err := net.Listen("tcp4", "0.0.0.0:8080")
-			if err == nil {
-				go func() { _ = server.Serve(listener) }()
-			}
-			return err
-		}))
+		s.StartMember(name, "0.0.0.0:8080", name)
 	}
-}
-
-func (s site) start(arguments []string) {
-	log, err := os.Create(filepath.Join(s.dir, "serve.log"))
-	s.must(err)
-	cmd := exec.Command(lab.Binary(s), arguments...)
-	cmd.Stdout, cmd.Stderr = log, log
-	s.must(cmd.Start())
-	s.Cleanup(func() {
-		_, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close()
-		if text, _ := os.ReadFile(log.Name()); s.Failed() {
-			s.Logf("the end of the log of plumbline serve:\n%s", text[max(0, len(text)-8000):])
-		}
-	})
-	lab.Eventually(s, "the API", func() error {
-		_, err := s.api.Get(s.Context(), endpoint+"healthcheck", nil, nil) //nolint:bodyclose // by gophercloud
-		return err
-	})
+	s.Client = "client"
 }
 
 // run gives a subtest the same site.
 func (s site) run(name string, test func(site)) {
-	s.Run(name, func(t *testing.T) { test(site{t, s.dir, s.api, s.ca}) })
-}
-
-func (s site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Run(name, func(t *testing.T) { test(site{s.In(t), s.api}) })
 }
 
 // extract returns what a call of gophercloud has brought.
 func extract[T any](s site, result interface{ Extract() (T, error) }) T {
 	s.Helper()
 	value, err := result.Extract()
-	s.must(err)
+	s.Must(err)
 	return value
 }
 
@@ -144,9 +85,9 @@ func extract[T any](s site, result interface{ Extract() (T, error) }) T {
 func listed[T any](s site, pager pagination.Pager, read func(pagination.Page) ([]T, error)) []T {
 	s.Helper()
 	pages, err := pager.AllPages(s.Context())
-	s.must(err)
+	s.Must(err)
 	all, err := read(pages)
-	s.must(err)
+	s.Must(err)
 	return all
 }
 
@@ -164,70 +105,15 @@ func (s site) refused(err error, status int) {
 	}
 }
 
-// await waits until a text is as wanted.
-func (s site) await(what, want string, got func() string) {
-	s.Helper()
-	lab.Eventually(s, what+" to be "+want, func() error {
-		if now := got(); now != want {
-			return errors.New("it is " + now)
-		}
-		return nil
-	})
-}
-
 // settle waits until a load balancer takes changes again.
 func (s site) settle(lb string) {
 	s.Helper()
-	s.await("the load balancer", "ACTIVE", func() string { return extract(s, loadbalancers.Get(s.Context(), s.api, lb)).ProvisioningStatus })
+	s.AwaitText("the load balancer", "ACTIVE", func() string { return extract(s, loadbalancers.Get(s.Context(), s.api, lb)).ProvisioningStatus })
 }
 
 func (s site) awaitGone(lb string) {
 	s.Helper()
-	s.await("the load balancer's absence", "true", func() string {
+	s.AwaitText("the load balancer's absence", "true", func() string {
 		return fmt.Sprint(gophercloud.ResponseCodeIs(loadbalancers.Get(s.Context(), s.api, lb).Err, http.StatusNotFound))
-	})
-}
-
-// ask sends a request from the client, on a new connection. It returns a member's name, or a status and any location.
-func (s site) ask(url string) (string, error) {
-	client := &http.Client{
-		Timeout:       3 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: s.ca.Pool(), ServerName: "a.example"},
-			DialContext: func(ctx context.Context, network, address string) (conn net.Conn, err error) {
-				err = netns.Do("client", func() (err error) {
-					conn, err = new(net.Dialer).DialContext(ctx, network, address)
-					return err
-				})
-				return conn, err
-			},
-		},
-	}
-	response, err := client.Get(url)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", response.Header.Get("Location"))), nil
-	}
-	body, err := io.ReadAll(response.Body)
-	return string(body), err
-}
-
-// reaches waits until a run of requests gets just these answers, sorted and with commas between. A failure is "nobody".
-func (s site) reaches(url, want string) {
-	s.Helper()
-	s.await("those who answer "+url, want, func() string {
-		answers := map[string]bool{}
-		for range 12 {
-			answer, err := s.ask(url)
-			if err != nil {
-				return "nobody"
-			}
-			answers[answer] = true
-		}
-		return strings.Join(slices.Sorted(maps.Keys(answers)), ",")
 	})
 }

@@ -14,11 +14,12 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/serve"
 )
 
 func TestAcceptanceTheDatabaseAwayForAMinute(t *testing.T) {
 	if lab.Isolate(t, "haproxy") {
-		checkOutage(newSite(t).onMariaDB("3306"), time.Minute)
+		checkOutage(serve.NewBridgedSite(t).OnMariaDB("127.0.0.1:3306"), time.Minute)
 	}
 }
 
@@ -26,17 +27,17 @@ func TestAcceptanceTheDatabaseHangs(t *testing.T) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	s := newSite(t).onMariaDB("3306")
-	c := s.serve("9876")
-	lb := c.create(web(lanMember))
-	s.keepAsking(lb.url())
+	s := serve.NewBridgedSite(t).OnMariaDB("127.0.0.1:3306")
+	c := s.Serve("9876")
+	lb := c.Create(serve.Web(serve.LANMember))
+	s.KeepAsking(lb.URL())
 	lab.Signal(t, syscall.SIGSTOP, "", "mariadbd")
-	c.refuses(http.StatusServiceUnavailable, "", "GET", lb.path(), "")
-	s.says(2, "database octavia", "status", "--check")
+	c.Refuses(http.StatusServiceUnavailable, "", "GET", lb.Path(), "")
+	s.Says(2, "database octavia", "status", "--check")
 	lab.Signal(t, syscall.SIGCONT, "", "mariadbd")
-	c.await(lb.path(), "ACTIVE")
-	c.delete(c.create(web(lanMember)))
-	s.says(0, "", "status", "--check")
+	c.Await(lb.Path(), "ACTIVE")
+	c.Delete(c.Create(serve.Web(serve.LANMember)))
+	s.Says(0, "", "status", "--check")
 }
 
 // TestAcceptanceKillAtAnyMoment kills a little later each time, until the work is done first.
@@ -44,7 +45,7 @@ func TestAcceptanceKillAtAnyMoment(t *testing.T) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	c := newCrashes(newSite(t))
+	c := newCrashes(serve.NewBridgedSite(t))
 	for _, round := range []func(trigger) bool{c.whileCreating, c.whileDeleting} {
 		for delay := time.Duration(0); round(func(kill func()) func() {
 			began := time.Now()
@@ -59,19 +60,19 @@ func TestAcceptanceAChangeThatCannotBeMadeFails(t *testing.T) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	s := newSite(t)
+	s := serve.NewBridgedSite(t)
 	lab.Sh(t, "ip link delete back")
-	c := s.serve("9876")
-	lb := c.create(web(lanMember))
-	s.keepAsking(lb.url())
-	member := c.do("POST", lb.members(), `{"member": {"address": "10.2.0.11", "protocol_port": 8080, "weight": 0, "subnet_id": "`+backSubnet+`"}}`)
-	other := c.do("POST", lbaas+"loadbalancers", web(backMember))
-	c.await(lb.members()+"/"+member.ID, "ERROR")
-	c.await(lb.path(), "ACTIVE")
-	c.await(other.path(), "ERROR")
-	s.stuck("back is not a Linux bridge")
-	s.says(0, "", "status", "--check")
-	if now := s.host(); strings.Contains(now, other.ID) {
+	c := s.Serve("9876")
+	lb := c.Create(serve.Web(serve.LANMember))
+	s.KeepAsking(lb.URL())
+	member := c.Do("POST", lb.MembersPath(), `{"member": {"address": "10.2.0.11", "protocol_port": 8080, "weight": 0, "subnet_id": "`+serve.BackSubnet+`"}}`)
+	other := c.Do("POST", serve.Root+"loadbalancers", serve.Web(serve.BackMember))
+	c.Await(lb.MembersPath()+"/"+member.ID, "ERROR")
+	c.Await(lb.Path(), "ACTIVE")
+	c.Await(other.Path(), "ERROR")
+	s.Stuck("back is not a Linux bridge")
+	s.Says(0, "", "status", "--check")
+	if now := s.Snapshot(); strings.Contains(now, other.ID) {
 		t.Errorf("the failed load balancer is still on the host:\n%s", now)
 	}
 }
@@ -105,7 +106,7 @@ func TestAcceptanceKillAtEachStepOnTheHost(t *testing.T) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	c := newCrashes(newSite(t))
+	c := newCrashes(serve.NewBridgedSite(t))
 	// Each counts what the witness has too.
 	for index, sign := range []func() int{
 		func() int { return matches("/run/netns/*") },

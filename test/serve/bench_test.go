@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/serve"
 	"github.com/plumbline/plumbline/internal/wait"
 )
 
@@ -31,19 +32,19 @@ func spread(times []time.Duration) string {
 }
 
 // onEachStore gives measure a controller that has settled.
-func onEachStore(t *testing.T, measure func(c *controller, store string)) {
+func onEachStore(t *testing.T, measure func(c *serve.Controller, store string)) {
 	for _, store := range []string{"SQLite", "MariaDB"} {
 		t.Run(store, func(t *testing.T) {
 			if !lab.Isolate(t, "haproxy") {
 				return
 			}
-			s := newSite(t)
+			s := serve.NewBridgedSite(t)
 			if store == "MariaDB" {
-				s.onMariaDB("3306")
+				s.OnMariaDB("127.0.0.1:3306")
 			} else { // The lab's /var/lib is in memory, where a sync costs nothing.
-				s.flags = []string{"--store", s.dir + "/store.db"}
+				s.Flags = []string{"--store", s.Dir + "/store.db"}
 			}
-			c := s.serve("9876")
+			c := s.Serve("9876")
 			time.Sleep(3 * time.Second)
 			measure(c, store)
 		})
@@ -51,11 +52,11 @@ func onEachStore(t *testing.T, measure func(c *controller, store string)) {
 }
 
 // untilServing asks anew every 5 ms, since a lost first packet would cost a second.
-func untilServing(lb object) error {
+func untilServing(s *serve.Site, lb serve.Object) error {
 	answered := make(chan struct{}, 1)
-	for began := time.Now(); time.Since(began) < patience; {
+	for began := time.Now(); time.Since(began) < serve.Patience; {
 		go func() {
-			if _, err := ask(lb.url(), 500*time.Millisecond); err == nil {
+			if _, err := s.Ask(lb.URL(), 500*time.Millisecond); err == nil {
 				wait.Nudge(answered)
 			}
 		}()
@@ -69,14 +70,14 @@ func untilServing(lb object) error {
 }
 
 func TestBenchPostToServing(t *testing.T) {
-	onEachStore(t, func(c *controller, store string) {
+	onEachStore(t, func(c *serve.Controller, store string) {
 		var times []time.Duration
 		for range 15 {
 			began := time.Now()
-			lb := c.do("POST", lbaas+"loadbalancers", web(lanMember))
-			c.must(untilServing(lb))
+			lb := c.Do("POST", serve.Root+"loadbalancers", serve.Web(serve.LANMember))
+			c.Must(untilServing(c.Site, lb))
 			times = append(times, time.Since(began))
-			c.await(lb.path(), "ACTIVE")
+			c.Await(lb.Path(), "ACTIVE")
 			time.Sleep(300 * time.Millisecond)
 		}
 		if figure("POST to first answer, "+store, "%s", spread(times)); median(times) > time.Second {
@@ -86,11 +87,11 @@ func TestBenchPostToServing(t *testing.T) {
 }
 
 func TestBenchManyAtOnce(t *testing.T) {
-	onEachStore(t, func(c *controller, store string) {
+	onEachStore(t, func(c *serve.Controller, store string) {
 		times := map[int][]time.Duration{}
 		for range 3 {
 			for _, count := range []int{20, 200} {
-				times[count] = append(times[count], c.createAtOnce(count))
+				times[count] = append(times[count], createAtOnce(c, count))
 				time.Sleep(3 * time.Second) // The kernel is still freeing namespaces.
 			}
 		}
@@ -104,29 +105,29 @@ func TestBenchManyAtOnce(t *testing.T) {
 }
 
 // createAtOnce times them until all are ACTIVE and have answered, and then deletes them.
-func (c *controller) createAtOnce(count int) time.Duration {
-	all, began := make([]object, count), time.Now()
+func createAtOnce(c *serve.Controller, count int) time.Duration {
+	all, began := make([]serve.Object, count), time.Now()
 	var posts errgroup.Group
 	for n := range all {
 		posts.Go(func() error {
-			_, err := c.call("POST", lbaas+"loadbalancers", web(lanMember), &all[n])
+			_, err := c.Call("POST", serve.Root+"loadbalancers", serve.Web(serve.LANMember), &all[n])
 			return err
 		})
 	}
-	c.must(posts.Wait())
+	c.Must(posts.Wait())
 	for _, lb := range all {
-		for c.do("GET", lb.path(), "").Provisioning == "PENDING_CREATE" {
+		for c.Do("GET", lb.Path(), "").Provisioning == "PENDING_CREATE" {
 			time.Sleep(20 * time.Millisecond)
 		}
-		_, err := ask(lb.url(), patience)
-		c.must(err)
+		_, err := c.Ask(lb.URL(), serve.Patience)
+		c.Must(err)
 	}
 	took := time.Since(began)
 	for _, lb := range all {
-		c.do("DELETE", lb.path()+"?cascade=true", "")
+		c.Do("DELETE", lb.Path()+"?cascade=true", "")
 	}
 	for _, lb := range all {
-		c.await(lb.path(), "DELETED")
+		c.Await(lb.Path(), "DELETED")
 	}
 	return took
 }

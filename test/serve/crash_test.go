@@ -8,27 +8,28 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/internal/lab/serve"
 )
 
 // crashes kills a controller while it creates or deletes a load balancer, and
 // checks what the next one makes of that. Another load balancer takes requests throughout.
 type crashes struct {
-	*controller
-	witness      object
+	*serve.Controller
+	witness      serve.Object
 	host, stored string // with only the witness
 }
 
-func newCrashes(s *site) *crashes {
-	c := &crashes{controller: s.serve("9876")}
-	c.witness = c.create(web(lanMember))
-	s.keepAsking(c.witness.url())
-	c.host, c.stored = s.host(), c.rows()
+func newCrashes(s *serve.Site) *crashes {
+	c := &crashes{Controller: s.Serve("9876")}
+	c.witness = c.Create(serve.Web(serve.LANMember))
+	s.KeepAsking(c.witness.URL())
+	c.host, c.stored = s.Snapshot(), c.rows()
 	return c
 }
 
-func (s *site) embeddedStore() *sql.DB {
+func embeddedStore(s *serve.Site) *sql.DB {
 	store, err := sql.Open("sqlite", "file:/var/lib/plumbline/api/store.db?mode=rw&_pragma=busy_timeout(60000)")
-	s.must(err)
+	s.Must(err)
 	s.Cleanup(func() { _ = store.Close() })
 	return store
 }
@@ -36,13 +37,13 @@ func (s *site) embeddedStore() *sql.DB {
 // rows lists the objects and addresses that the store has.
 func (c *crashes) rows() string {
 	const query = "SELECT id FROM loadbalancers UNION ALL SELECT id FROM objects UNION ALL SELECT address FROM addresses ORDER BY 1"
-	if c.database != nil {
-		return c.database.SQL("USE octavia; SELECT id FROM documents WHERE kind = 'claim' UNION ALL " + query)
+	if c.Database != nil {
+		return c.Database.SQL("USE octavia; SELECT id FROM documents WHERE kind = 'claim' UNION ALL " + query)
 	}
-	store := c.embeddedStore()
+	store := embeddedStore(c.Site)
 	defer store.Close()
 	var rows string
-	c.must(store.QueryRow("SELECT group_concat(id) FROM (" + query + ")").Scan(&rows))
+	c.Must(store.QueryRow("SELECT group_concat(id) FROM (" + query + ")").Scan(&rows))
 	return rows
 }
 
@@ -50,16 +51,16 @@ func (c *crashes) rows() string {
 type trigger func(kill func()) (disarm func())
 
 // interrupt makes a request, and reports whether the trigger came before all was done.
-func (c *crashes) interrupt(arm trigger, method, path, body string, done func(object) bool) (acknowledged, killed bool) {
-	process, dead := c.process, make(chan struct{})
+func (c *crashes) interrupt(arm trigger, method, path, body string, done func(serve.Object) bool) (acknowledged, killed bool) {
+	process, dead := c.Process, make(chan struct{})
 	disarm := arm(func() {
 		_ = process.Kill()
 		close(dead)
 	})
-	_, err := c.call(method, path, body, nil)
-	c.eventually("the kill, or the end of the work", func() error {
-		var all []object
-		if _, err := c.call("GET", lbaas+"loadbalancers", "", &all); err == nil && !done(c.subject(all)) {
+	_, err := c.Call(method, path, body, nil)
+	c.Eventually("the kill, or the end of the work", func() error {
+		var all []serve.Object
+		if _, err := c.Call("GET", serve.Root+"loadbalancers", "", &all); err == nil && !done(c.subject(all)) {
 			return fmt.Errorf("there are %v", all)
 		}
 		return nil
@@ -67,33 +68,33 @@ func (c *crashes) interrupt(arm trigger, method, path, body string, done func(ob
 	disarm()
 	select {
 	case <-dead:
-		c.awaitKilled()
-		c.start()
+		c.AwaitKilled()
+		c.Start()
 		return err == nil, true
 	default:
-		c.must(err)
+		c.Must(err)
 		return true, false
 	}
 }
 
 // subject is zero if there is only the witness.
-func (c *crashes) subject(all []object) object {
+func (c *crashes) subject(all []serve.Object) serve.Object {
 	for _, lb := range all {
 		if lb.ID != c.witness.ID {
 			return lb
 		}
 	}
-	return object{}
+	return serve.Object{}
 }
 
 func (c *crashes) whileCreating(arm trigger) (killed bool) {
-	acknowledged, killed := c.interrupt(arm, "POST", lbaas+"loadbalancers", web(backMember), func(lb object) bool { return lb.Provisioning == "ACTIVE" })
-	lb := c.subject(c.list(lbaas + "loadbalancers"))
+	acknowledged, killed := c.interrupt(arm, "POST", serve.Root+"loadbalancers", serve.Web(serve.BackMember), func(lb serve.Object) bool { return lb.Provisioning == "ACTIVE" })
+	lb := c.subject(c.List(serve.Root + "loadbalancers"))
 	c.Logf("creating: killed %t, acknowledged %t, stored %t", killed, acknowledged, lb.ID != "")
 	if lb.ID != "" {
-		c.await(lb.path(), "ACTIVE")
-		c.awaitAnswer(lb.url(), "10.2.0.11")
-		c.delete(lb)
+		c.Await(lb.Path(), "ACTIVE")
+		c.AwaitAnswer(lb.URL(), "10.2.0.11")
+		c.Delete(lb)
 	} else if acknowledged {
 		c.Fatal("an acknowledged creation is lost")
 	}
@@ -102,32 +103,32 @@ func (c *crashes) whileCreating(arm trigger) (killed bool) {
 }
 
 func (c *crashes) whileDeleting(arm trigger) (killed bool) {
-	lb := c.create(web(backMember))
-	acknowledged, killed := c.interrupt(arm, "DELETE", lb.path()+"?cascade=true", "", func(lb object) bool { return lb.ID == "" })
-	undone := c.subject(c.list(lbaas+"loadbalancers")).Provisioning == "ACTIVE"
+	lb := c.Create(serve.Web(serve.BackMember))
+	acknowledged, killed := c.interrupt(arm, "DELETE", lb.Path()+"?cascade=true", "", func(lb serve.Object) bool { return lb.ID == "" })
+	undone := c.subject(c.List(serve.Root+"loadbalancers")).Provisioning == "ACTIVE"
 	c.Logf("deleting: killed %t, acknowledged %t, undone %t", killed, acknowledged, undone)
 	if undone && acknowledged {
 		c.Fatal("an acknowledged deletion is lost")
 	} else if undone {
-		c.awaitAnswer(lb.url(), "10.2.0.11")
-		c.delete(lb)
+		c.AwaitAnswer(lb.URL(), "10.2.0.11")
+		c.Delete(lb)
 	}
-	c.await(lb.path(), "DELETED")
+	c.Await(lb.Path(), "DELETED")
 	c.nothingLeaks()
 	return killed
 }
 
 func (c *crashes) nothingLeaks() {
-	if c.database != nil { // A claim may be another controller's, and so is left for two minutes.
-		c.database.SQL(`UPDATE octavia.documents SET document = JSON_SET(CONVERT(document USING utf8mb4), '$.made', '2020-01-01T00:00:00Z') WHERE kind = 'claim'`)
+	if c.Database != nil { // A claim may be another controller's, and so is left for two minutes.
+		c.Database.SQL(`UPDATE octavia.documents SET document = JSON_SET(CONVERT(document USING utf8mb4), '$.made', '2020-01-01T00:00:00Z') WHERE kind = 'claim'`)
 	}
-	c.eventually("the store to be as it was", func() error {
+	c.Eventually("the store to be as it was", func() error {
 		if rows := c.rows(); rows != c.stored {
 			return fmt.Errorf("it has %s\nand had %s", rows, c.stored)
 		}
 		return nil
 	})
-	c.hostIs(c.host)
+	c.AwaitSnapshot(c.host)
 }
 
 func TestKillBetweenCommits(t *testing.T) { checkKillsAtCommits(t, []int{4, 6}, []int{4}) }
@@ -139,8 +140,8 @@ func checkKillsAtCommits(t *testing.T, creating, deleting []int) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	s := newSite(t).onMariaDB(tapPort)
-	tap := s.startTap()
+	s := serve.NewBridgedSite(t).OnMariaDB(tapAddress)
+	tap := startTap(s)
 	c := newCrashes(s)
 	tap.ignore(c.witness.ID)
 	at := func(halfStep int) trigger {

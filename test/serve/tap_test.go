@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/plumbline/plumbline/internal/lab/serve"
 )
 
 // tap relays the controllers' connections to MariaDB, and can end a controller
@@ -20,11 +22,11 @@ type tap struct {
 	kill    func()
 }
 
-const tapPort = "3307"
+const tapAddress = "127.0.0.1:3307"
 
-func (s *site) startTap() *tap {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+tapPort)
-	s.must(err)
+func startTap(s *serve.Site) *tap {
+	listener, err := net.Listen("tcp", tapAddress)
+	s.Must(err)
 	s.Cleanup(func() { _ = listener.Close() })
 	t := &tap{ignored: []string{`"heard":`}}
 	go func() {
