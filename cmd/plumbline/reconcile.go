@@ -82,7 +82,7 @@ input no longer names is removed.`,
 	o.addCloudFlags(cmd)
 	o.addRunFlags(cmd, inputOwnerUsage)
 	cmd.Flags().Var(&o.wait, "wait", "also wait this long for every enabled connection, load balancer and metadata port to work")
-	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, network/NETWORK, metadata/NETWORK or proxy/metadata (repeatable)")
+	cmd.Flags().StringSliceVar(&o.only, "only", nil, "touch only this `SCOPE`: "+agent.ScopeForms()+" (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
 	return cmd
 }

@@ -3,8 +3,6 @@
 package agent
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -14,10 +12,8 @@ import (
 	"github.com/plumbline/plumbline/drivers/libreswan"
 	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/drivers/metadataport"
-	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/drivers/ovnbalancer"
 	"github.com/plumbline/plumbline/drivers/strongswan"
-	"github.com/plumbline/plumbline/drivers/transit"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/file"
@@ -98,57 +94,4 @@ func (a *Agent) kinds() []engine.Kind {
 
 func (a *Agent) scope(name string) engine.Scope {
 	return engine.Scope{Instance: a.instance, Name: name}
-}
-
-// specs hands each part of the intent to its driver. Unless it is whole, what
-// it does not name is not taken to be on its way out.
-func (a *Agent) specs(intent model.Intent, whole bool) []engine.Spec {
-	host := network.Host{Instance: a.instance, Switches: a.switches, Whole: whole}.Index(intent)
-	var specs []engine.Spec
-	if len(intent.Bridges) > 0 {
-		specs = append(specs, engine.Spec{Name: model.HostScope, Compile: func(context.Context) (*engine.Desired, error) {
-			return host.CompileBridges(intent.Bridges), nil
-		}})
-	}
-	for _, ns := range intent.Namespaces {
-		specs = append(specs, engine.Spec{
-			Name: model.NamespaceScope(ns.Name), After: []string{model.HostScope},
-			Compile: func(ctx context.Context) (*engine.Desired, error) { return host.CompileNamespace(ctx, ns), nil },
-		})
-	}
-	for _, vpn := range intent.VPNs {
-		specs = append(specs, engine.Spec{
-			Name: model.VPNScope(vpn.Name), After: []string{model.HostScope, model.NamespaceScope(vpn.Namespace), model.RouterScope(vpn.Router)},
-			Adopts:   a.Adopts,
-			Inherits: []engine.Key{namespace.LeaseKey(vpn.Netns())},
-			Compile:  func(ctx context.Context) (*engine.Desired, error) { return a.ike.Compile(ctx, host, vpn) },
-		})
-	}
-	specs = append(specs, a.balancerSpecs(host, intent)...)
-	specs = slices.Concat(specs, a.partingSpecs(intent, whole), a.metadataSpecs(intent.MetadataHost), a.networkSpecs(intent.Networks))
-	for scope, why := range intent.Unknown {
-		specs = append(specs, engine.Spec{Name: scope, Compile: func(context.Context) (*engine.Desired, error) { return nil, errors.New(why) }})
-	}
-	return append(specs, a.routerSpecs(intent, whole)...)
-}
-
-// routerSpecs covers the rows in OVN that this host answers for. They are no
-// part of a VPN's scope, which goes when the router moves to another host.
-func (a *Agent) routerSpecs(intent model.Intent, whole bool) (specs []engine.Spec) {
-	driver := transit.Driver{Instance: a.instance, Northbound: a.northbound, Cluster: intent.Cluster, Duty: intent.Duty}
-	for _, vpn := range intent.VPNs {
-		if vpn.Router != "" {
-			specs = append(specs, engine.Spec{Name: model.RouterScope(vpn.Router), Compile: func(ctx context.Context) (*engine.Desired, error) {
-				return driver.Compile(ctx, vpn)
-			}})
-		}
-	}
-	for _, router := range intent.Duty.Retired {
-		if whole {
-			specs = append(specs, engine.Spec{Name: model.RouterScope(router), Compile: func(context.Context) (*engine.Desired, error) {
-				return driver.Retire(router)
-			}})
-		}
-	}
-	return specs
 }

@@ -18,7 +18,8 @@ import (
 // Converge makes one pass over every scope, orphans included. Unless it is a
 // dry run, the caller holds the [Agent.Lock]. An empty intent removes everything.
 func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Options) ([]engine.Result, error) {
-	specs := a.specs(a.spareNetworks(ctx, intent), true)
+	declared := a.declarations(a.withServedUnknown(ctx, intent), true)
+	specs := declared.specs()
 	if err := a.checkOnly(ctx, specs, o.Only); err != nil {
 		return nil, err
 	}
@@ -29,9 +30,8 @@ func (a *Agent) Converge(ctx context.Context, intent model.Intent, o engine.Opti
 	}
 	var failures *multierror.Error
 	if progress := o.Progress; !o.DryRun {
-		vpns, balancers := vpnsByScope(intent), balancersByScope(intent)
 		o.Progress = func(r engine.Result, done, total int) {
-			failures = multierror.Append(failures, a.leaveNote(r, vpns, balancers))
+			failures = multierror.Append(failures, a.leaveNote(r, declared[r.Scope]))
 			if progress != nil {
 				progress(r, done, total)
 			}
@@ -86,7 +86,7 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 	}
 	for _, name := range only {
 		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no scope %q, declared or on this host; scopes are named host, vpn/NAME, loadbalancer/NAME, router/NAME, namespace/NAME, network/NETWORK, metadata/NETWORK and proxy/metadata", name)
+			return fmt.Errorf("there is no scope %q, declared or on this host; a scope is named %s", name, ScopeForms())
 		}
 	}
 	return nil
@@ -95,29 +95,12 @@ func (a *Agent) checkOnly(ctx context.Context, specs []engine.Spec, only []strin
 // Orphans lists the scopes that converging to the intent would remove whole.
 func (a *Agent) Orphans(ctx context.Context, intent model.Intent) []string {
 	marked, _ := a.engine.Survey(ctx) // The run reports that failure.
-	declared := map[string]bool{}
-	for _, spec := range a.specs(a.spareNetworks(ctx, intent), true) {
-		declared[spec.Name] = true
-	}
-	orphans := slices.DeleteFunc(marked, func(scope string) bool { return declared[scope] })
-	for _, router := range intent.Duty.Retired {
-		orphans = append(orphans, model.RouterScope(router))
-	}
-	for id, policy := range intent.Networks {
-		if policy.Retired {
-			orphans = append(orphans, model.NetworkScope(id))
+	declared := a.declarations(a.withServedUnknown(ctx, intent), true)
+	orphans := slices.DeleteFunc(marked, func(scope string) bool { return declared[scope].Compile != nil })
+	for scope, d := range declared {
+		if d.removes {
+			orphans = append(orphans, scope)
 		}
 	}
-	for _, spec := range a.partingSpecs(intent, len(intent.Duty.Cleared) > 0) {
-		orphans = append(orphans, spec.Name)
-	}
-	return orphans
-}
-
-func vpnsByScope(intent model.Intent) map[string]model.VPN {
-	vpns := map[string]model.VPN{}
-	for _, vpn := range intent.VPNs {
-		vpns[model.VPNScope(vpn.Name)] = vpn
-	}
-	return vpns
+	return sortedSet(orphans)
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -53,18 +52,10 @@ type daemon struct {
 	feeds    feeds
 	wasReady bool
 	downed   map[connectionID]bool
-	declared map[string]declaration
-	vpns     map[string]model.VPN          // by scope; replaced, never changed
+	declared declarations                  // as the loop last got them; replaced, never changed
+	vpns     map[string]model.VPN          // by scope, and likewise
 	lbs      map[string]model.LoadBalancer // likewise
 	progress map[string]model.Progress     // by scope, for an overseer
-	revision uint64
-}
-
-type connectionID struct{ vpn, connection string }
-
-// declaration is a scope's intent as the loop last got it.
-type declaration struct {
-	intent   any
 	revision uint64
 }
 
@@ -121,85 +112,43 @@ func newDaemon(a *Agent, o RunOptions) *daemon {
 func (d *daemon) declare() {
 	intent := d.withDowned(d.feeds.acting())
 	d.vpns, d.lbs = vpnsByScope(intent), balancersByScope(intent)
-	intents := map[string]any{model.HostScope: intent.Bridges}
-	for _, ns := range intent.Namespaces {
-		intents[model.NamespaceScope(ns.Name)] = []any{ns, intent.OVS, intent.OVSTLS}
-	}
-	for _, router := range intent.Duty.Retired { // unless its VPN is held, below
-		intents[model.RouterScope(router)] = []any{intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger}
-	}
-	for scope, vpn := range d.vpns {
-		intents[scope] = []any{vpn, intent.OVS, intent.OVSTLS}
-		intents[model.RouterScope(vpn.Router)] = []any{vpn, intent.Cluster, intent.Duty.Chassis, intent.Duty.Ledger, intent.Duty.Disputed}
-	}
-	for scope, lb := range d.lbs {
-		intents[scope] = []any{lb, intent.OVS, intent.OVSTLS, intent.Cluster, dissenter(intent.Duty, lb)}
-	}
-	maps.Copy(intents, metadataIntents(intent.MetadataHost))
-	for id, policy := range intent.Networks {
-		intents[model.NetworkScope(id)] = policy
-	}
-	for scope, why := range intent.Unknown {
-		intents[scope] = why
-	}
-
 	ordered := map[string]bool{} // An operator's down is meant, whatever the file may lack.
 	for id := range d.downed {
 		ordered[model.VPNScope(id.vpn)] = true
 	}
-	specs, declared := d.specs(intent, d.feeds.of(model.MainService).collect), map[string]declaration{}
-	for i, spec := range specs {
-		now := d.declared[spec.Name]
-		if !reflect.DeepEqual(now.intent, intents[spec.Name]) {
+	declared := d.declarations(intent, d.feeds.of(model.MainService).collect)
+	for scope, now := range declared {
+		was := d.declared[scope]
+		if now.Revision = was.Revision; !reflect.DeepEqual(now.inputs, was.inputs) {
 			d.revision++
-			now.revision = d.revision
+			now.Revision = d.revision
 		}
-		now.intent = intents[spec.Name]
-		declared[spec.Name], specs[i].Revision, specs[i].Provisional = now, now.revision, !d.feeds.of(model.ServiceOf(spec.Name)).vouched && !ordered[spec.Name]
+		now.Provisional = !d.feeds.of(model.ServiceOf(scope)).vouched && !ordered[scope]
+		declared[scope] = now
 	}
 	d.declared = declared
-	d.hints.index(intent)
+	d.hints.index(declared)
 	collecting := map[model.Service]bool{}
 	for _, f := range d.feeds {
 		collecting[f.service] = f.collect
 	}
 	collect := func(scope string) bool { return collecting[model.ServiceOf(scope)] }
-	d.loop.Declare(specs, collect, d.feeds.moved()...)
+	d.loop.Declare(declared.specs(), collect, d.feeds.moved()...)
 	standings := d.loop.Standings()
 	_ = d.dropNotes(func(scope string) bool { return collect(scope) && standings[scope].Phase == "" }) // They are advisory.
-}
-
-// withDowned disables the connections that an operator has taken down, and
-// forgets those that are no longer declared.
-func (d *daemon) withDowned(intent model.Intent) model.Intent {
-	if len(d.downed) == 0 {
-		return intent
-	}
-	downed := map[connectionID]bool{}
-	intent.VPNs = slices.Clone(intent.VPNs)
-	for i := range intent.VPNs {
-		vpn := &intent.VPNs[i]
-		vpn.Connections = slices.Clone(vpn.Connections)
-		for j, conn := range vpn.Connections {
-			if id := (connectionID{vpn.Name, conn.Name}); d.downed[id] {
-				vpn.Connections[j].AdminStateUp, downed[id] = false, true
-			}
-		}
-	}
-	d.downed = downed
-	return intent
 }
 
 // report is given the outcome of each pass.
 func (d *daemon) report(r engine.Report) {
 	d.mu.Lock()
-	vpns, lbs, current := d.vpns, d.lbs, d.declared[r.Scope].revision == r.Revision
+	vpns, lbs, declared := d.vpns, d.lbs, d.declared[r.Scope]
 	d.mu.Unlock()
+	current := declared.Revision == r.Revision
 
 	d.hints.follow(r.Result)
 	changed := d.journal.pass(r)
 	d.metrics.pass(r)
-	if err := d.leaveNote(r.Result, vpns, lbs); err != nil {
+	if err := d.leaveNote(r.Result, declared); err != nil {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
 	if current || r.Orphan {

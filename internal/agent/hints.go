@@ -2,13 +2,11 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/netwatch"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/ovnrow"
@@ -28,14 +26,30 @@ type hints struct {
 	users atomic.Pointer[users]
 }
 
-// users says which scopes use what, by the acting intent.
+// uses is what a scope stands on, whose events wake it.
+type uses struct {
+	namespaces []string
+	interfaces []string // of the host: a bridge, a bridge's port or a macvlan's parent
+	ovs        bool     // it may have a port on Open vSwitch
+	northbound bool     // it has rows there that [ovnrow.Northbound] watches
+	scope      string   // another, whose every change calls for a pass
+}
+
+// plugged is the uses of namespaces with these ports.
+func (b brief) plugged(namespaces []string, ports ...model.Port) uses {
+	u := uses{namespaces: namespaces}
+	for _, port := range ports {
+		u.interfaces = append(u.interfaces, port.Bridge+port.Macvlan)
+		u.ovs = u.ovs || port.OVNPort != "" || port.Bridge != "" && !b.host.Bridges[port.Bridge]
+	}
+	return u
+}
+
+// users is the reverse of the acting intent's uses: it lists scopes.
 type users struct {
-	ofNamespace  map[string][]string
-	ofInterface  map[string][]string // a bridge, a bridge's port or a macvlan's parent
-	ofSwitch     []string            // those that may have a port on Open vSwitch
-	ofOVN        []string            // those that have rows in the Northbound database
-	ofProxy      []string            // those that have sockets in the metadata proxy
-	namespacesOf map[string][]string
+	declared                          declarations
+	ofNamespace, ofInterface, ofScope map[string][]string
+	ofOVS, ofNorthbound               []string
 }
 
 func startHints(ctx context.Context, d *daemon) (*hints, error) {
@@ -55,7 +69,7 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 	d.northbound.Watch(ovnrow.Hints{
 		Scope:  h.Wake,
 		Router: func(name string) { h.Wake(model.RouterScope(name)) },
-		All:    func() { h.wakeAll(h.users.Load().ofOVN) },
+		All:    func() { h.wakeAll(h.users.Load().ofNorthbound) },
 	})
 
 	var running sync.WaitGroup
@@ -70,48 +84,23 @@ func startHints(ctx context.Context, d *daemon) (*hints, error) {
 	return h, nil
 }
 
-func (h *hints) index(intent model.Intent) {
-	u := &users{ofNamespace: map[string][]string{}, ofInterface: map[string][]string{}, namespacesOf: map[string][]string{}}
-	declared := map[string]bool{"": true}
-	for _, bridge := range intent.Bridges {
-		declared[bridge.Name] = true
-		for _, name := range append([]string{bridge.Name}, bridge.Ports...) {
-			u.ofInterface[name] = append(u.ofInterface[name], model.HostScope)
+func (h *hints) index(declared declarations) {
+	u := &users{declared: declared, ofNamespace: map[string][]string{}, ofInterface: map[string][]string{}, ofScope: map[string][]string{}}
+	for scope, d := range declared {
+		for _, name := range d.uses.namespaces {
+			u.ofNamespace[name] = append(u.ofNamespace[name], scope)
 		}
-	}
-	add := func(scope string, namespaces []string, ports ...model.Port) {
-		u.namespacesOf[scope] = namespaces
-		for _, netns := range namespaces {
-			u.ofNamespace[netns] = append(u.ofNamespace[netns], scope)
+		for _, name := range d.uses.interfaces {
+			u.ofInterface[name] = append(u.ofInterface[name], scope)
 		}
-		for _, port := range ports {
-			parent := port.Bridge + port.Macvlan
-			u.ofInterface[parent] = append(u.ofInterface[parent], scope)
+		if other := d.uses.scope; other != "" {
+			u.ofScope[other] = append(u.ofScope[other], scope)
 		}
-		if slices.ContainsFunc(ports, func(port model.Port) bool { return port.OVNPort != "" || !declared[port.Bridge] }) {
-			u.ofSwitch = append(u.ofSwitch, scope)
+		if d.uses.ovs {
+			u.ofOVS = append(u.ofOVS, scope)
 		}
-	}
-	for _, ns := range intent.Namespaces {
-		add(model.NamespaceScope(ns.Name), []string{ns.Name}, ns.Ports...)
-	}
-	for _, vpn := range intent.VPNs {
-		add(model.VPNScope(vpn.Name), vpn.Namespaces(), append([]model.Port{vpn.External}, vpn.Internal...)...)
-		if vpn.Router != "" {
-			u.ofOVN = append(u.ofOVN, model.RouterScope(vpn.Router))
-		}
-	}
-	for _, lb := range intent.LoadBalancers {
-		var ports []model.Port
-		for _, amphora := range lb.Amphorae {
-			ports = append(ports, amphora.Ports()...)
-		}
-		add(scopeOfBalancer(lb), lists.Map(lb.Amphorae, model.Amphora.Netns), ports...)
-	}
-	if intent.MetadataHost != nil {
-		for _, network := range intent.MetadataHost.Networks {
-			add(model.MetadataScope(network.ID), []string{network.Netns()}, model.Port{OVNPort: network.Port})
-			u.ofProxy = append(u.ofProxy, model.MetadataScope(network.ID))
+		if d.uses.northbound {
+			u.ofNorthbound = append(u.ofNorthbound, scope)
 		}
 	}
 	for name := range h.users.Swap(u).ofNamespace {
@@ -124,7 +113,7 @@ func (h *hints) index(intent model.Intent) {
 // follow listens to what a pass has found or made. Where it was not listening
 // before, the scope gets one more pass for what it may have missed.
 func (h *hints) follow(r engine.Result) {
-	for _, name := range h.users.Load().namespacesOf[r.Scope] {
+	for _, name := range h.users.Load().declared[r.Scope].uses.namespaces {
 		if unheard, err := h.network.Follow(name); err != nil {
 			h.log.Warn("only a resync will notice drift", "scope", r.Scope, "error", err)
 		} else if unheard {
@@ -136,8 +125,8 @@ func (h *hints) follow(r engine.Result) {
 			h.processes.Follow(r.Scope, p)
 		}
 	}
-	if r.Scope == model.MetadataProxyScope && len(r.Steps) > 0 { // A new one has no sockets.
-		h.wakeAll(h.users.Load().ofProxy)
+	if len(r.Steps) > 0 {
+		h.wakeAll(h.users.Load().ofScope[r.Scope])
 	}
 	h.daemons.Follow(h.scope(r.Scope), r.Owned)
 	h.floods.follow(h.scope(r.Scope), r.Owned)
@@ -174,7 +163,7 @@ func (h *hints) Lost() {
 
 func (h *hints) switchChanged(scope string) {
 	if scope == "" {
-		h.wakeAll(h.users.Load().ofSwitch)
+		h.wakeAll(h.users.Load().ofOVS)
 	}
 	h.Wake(scope)
 }

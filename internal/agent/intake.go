@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -133,82 +132,4 @@ func (in *intake) withLastGood(next model.Intent) *model.Intent {
 	before, after := partsOf(last), partsOf(next)
 	renaming := slices.ContainsFunc(kept, func(scope string) bool { return after[scope] == nil && !slices.Contains(in.latest.Invalid, scope) })
 	return new(next.Keeping(last, func(scope string) bool { return slices.Contains(kept, scope) || renaming && before[scope] == nil }))
-}
-
-// shrunk lists the scopes that lose a part from one intent to the next, or go.
-func shrunk(last, next model.Intent) []string {
-	var scopes []string
-	after := partsOf(next)
-	for scope, parts := range partsOf(last) {
-		if slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(after[scope], part) }) {
-			scopes = append(scopes, scope)
-		}
-	}
-	return scopes
-}
-
-// partsOf names, for each scope, itself and the things in it that a file which
-// was cut short would lack.
-func partsOf(intent model.Intent) map[string][]string {
-	parts := map[string][]string{}
-	add := func(scope, kind string, name any) { parts[scope] = append(parts[scope], fmt.Sprint(kind, " ", name)) }
-	addWiring := func(scope string, ports []model.Port, routes []model.Route) {
-		add(scope, "scope", scope)
-		for _, port := range ports {
-			add(scope, "port", port.Name)
-		}
-		for _, route := range routes {
-			add(scope, "route", route.To)
-		}
-	}
-	for scope := range intent.Unknown {
-		add(scope, "scope", scope)
-	}
-	for scope := range metadataIntents(intent.MetadataHost) {
-		add(scope, "scope", scope)
-	}
-	for _, bridge := range intent.Bridges {
-		add(model.HostScope, "bridge", bridge.Name)
-		for _, port := range bridge.Ports {
-			add(model.HostScope, "port", port)
-		}
-	}
-	for _, ns := range intent.Namespaces {
-		scope := model.NamespaceScope(ns.Name)
-		addWiring(scope, ns.Ports, ns.Routes)
-		for _, f := range ns.Files {
-			add(scope, "file", f.Name)
-		}
-		for _, p := range ns.Processes {
-			add(scope, "process", p.Name)
-		}
-		for family, tables := range []model.Tables{ns.IPTables, ns.IP6Tables} {
-			for table, chains := range tables {
-				for chain, rules := range chains {
-					for i := range rules {
-						add(scope, "rule", []any{family, table, chain, i})
-					}
-				}
-			}
-		}
-	}
-	for _, vpn := range intent.VPNs {
-		scope := model.VPNScope(vpn.Name)
-		addWiring(scope, vpn.Internal, vpn.Routes)
-		for _, conn := range vpn.Connections {
-			for i := range conn.Pairs() { // By number, since another prefix is an edit and no loss.
-				add(scope, "pair", []any{conn.Name, i})
-			}
-			add(scope, "connection", conn.Name)
-		}
-	}
-	for _, lb := range intent.LoadBalancers {
-		scope := scopeOfBalancer(lb)
-		add(scope, "scope", scope)
-		for _, amphora := range lb.Amphorae {
-			addWiring(scope, amphora.MemberPorts, amphora.Routes)
-		}
-		partsOfBalancer(lb, func(kind string, name any) { add(scope, kind, name) })
-	}
-	return parts
 }

@@ -8,12 +8,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plumbline/plumbline/drivers/network"
+	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ovnbalancer"
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
 )
+
+func balancerFamily() family {
+	return family{
+		forms:   []string{model.LoadBalancerScope("NAME")},
+		declare: (*Agent).declareBalancers, addParts: parts.addBalancers,
+		addHealth: (*Agent).addBalancerHealth, pending: (*Agent).pendingBalancer, measure: (*metrics).measureBalancers,
+	}
+}
 
 func scopeOfBalancer(lb model.LoadBalancer) string { return model.LoadBalancerScope(lb.ID) }
 
@@ -25,23 +34,37 @@ func balancersByScope(intent model.Intent) map[string]model.LoadBalancer {
 	return balancers
 }
 
-func (a *Agent) balancerSpecs(host network.Host, intent model.Intent) (specs []engine.Spec) {
-	for _, lb := range intent.LoadBalancers {
-		specs = append(specs, engine.Spec{
-			Name: scopeOfBalancer(lb), After: []string{model.HostScope},
-			Compile: func(ctx context.Context) (*engine.Desired, error) {
-				if other := dissenter(intent.Duty, lb); other != "" {
-					return nil, engine.Waiting.Errorf("the file of %s has it differently, so its rows stay as they are until all live hosts agree", other)
-				}
-				d, err := a.balancers.Compile(ctx, host, lb)
-				if err != nil {
-					return nil, err
-				}
-				return d, a.onOVN.AddPorts(d, intent.Cluster, lb)
+func (a *Agent) declareBalancers(b brief) (all []declaration) {
+	for _, lb := range b.LoadBalancers {
+		var ports []model.Port
+		for _, amphora := range lb.Amphorae {
+			ports = append(ports, amphora.Ports()...)
+		}
+		all = append(all, declaration{
+			Spec: engine.Spec{
+				Name: scopeOfBalancer(lb), After: []string{model.HostScope},
+				Compile: func(ctx context.Context) (*engine.Desired, error) { return a.compileBalancer(ctx, b, lb) },
 			},
+			inputs:  []any{lb, b.OVS, b.OVSTLS, b.Cluster, dissenter(b.Duty, lb)},
+			uses:    b.plugged(lists.Map(lb.Amphorae, model.Amphora.Netns), ports...),
+			outline: func(n *note) { n.LoadBalancer = balancer.Outline(lb) },
 		})
 	}
-	return specs
+	for _, spec := range a.partingSpecs(b.Intent, b.whole) {
+		all = append(all, declaration{Spec: spec, parting: true, removes: len(b.Duty.Cleared) > 0})
+	}
+	return all
+}
+
+func (a *Agent) compileBalancer(ctx context.Context, b brief, lb model.LoadBalancer) (*engine.Desired, error) {
+	if other := dissenter(b.Duty, lb); other != "" {
+		return nil, engine.Waiting.Errorf("the file of %s has it differently, so its rows stay as they are until all live hosts agree", other)
+	}
+	d, err := a.balancers.Compile(ctx, b.host, lb)
+	if err != nil {
+		return nil, err
+	}
+	return d, a.onOVN.AddPorts(d, b.Cluster, lb)
 }
 
 // dissenter names a host that would undo this one's writes to a load balancer's rows.
@@ -86,16 +109,21 @@ func (a *Agent) partingSpecs(intent model.Intent, whole bool) (specs []engine.Sp
 	return specs
 }
 
+func (a *Agent) addBalancerHealth(ctx context.Context, status *Status, scopes []string) {
+	askEach(status.LoadBalancers, a.instance, scopes, func(scope, _ string) model.LoadBalancerStatus { return a.balancerStatus(ctx, scope) })
+}
+
 func (a *Agent) balancerStatus(ctx context.Context, scope string) model.LoadBalancerStatus {
 	n := a.readNote(scope)
 	return a.balancers.Status(ctx, a.scope(scope), n.LoadBalancer, n.Problems)
 }
 
-// pendingBalancer says why one does not work yet, unless the run has already given up on it.
-func pendingBalancer(status model.LoadBalancerStatus, troubled bool) []string {
+func (a *Agent) pendingBalancer(ctx context.Context, scope string, troubled bool) []string {
 	if troubled {
 		return nil
-	} else if !status.Works() {
+	}
+	status := a.balancerStatus(ctx, scope)
+	if !status.Works() {
 		return []string{fmt.Sprintf("the load balancer is %s: %s", status.OperatingStatus, status.Reason)}
 	}
 	var pending []string
@@ -105,6 +133,17 @@ func pendingBalancer(status model.LoadBalancerStatus, troubled bool) []string {
 		}
 	}
 	return pending
+}
+
+func (p parts) addBalancers(intent model.Intent) {
+	for _, lb := range intent.LoadBalancers {
+		scope := scopeOfBalancer(lb)
+		p.addScope(scope)
+		for _, amphora := range lb.Amphorae {
+			p.addWiring(scope, amphora.MemberPorts, amphora.Routes)
+		}
+		partsOfBalancer(lb, func(kind string, name any) { p.add(scope, kind, name) })
+	}
 }
 
 // partsOfBalancer names to add what a file which was cut short would lack. Members
@@ -140,6 +179,12 @@ func partsOfBalancer(lb model.LoadBalancer, add func(kind string, name any)) {
 		if pool.TLS != nil {
 			add("tls", pool.ID)
 		}
+	}
+}
+
+func (*metrics) measureBalancers(out samples, health Status) {
+	for name, lb := range health.LoadBalancers {
+		out.addBalancer(name, lb)
 	}
 }
 

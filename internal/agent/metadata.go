@@ -12,40 +12,54 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// metadataSpecs leaves out of an audit what the stock agent runs: little of that is as we would have it.
-func (a *Agent) metadataSpecs(host *model.MetadataHost) []engine.Spec {
+func metadataFamily() family {
+	return family{
+		forms:   []string{model.MetadataScope("NETWORK"), model.MetadataProxyScope},
+		declare: (*Agent).declareMetadata, addParts: parts.addMetadata,
+		addHealth: (*Agent).addMetadataHealth, pending: (*Agent).pendingMetadata, measure: (*metrics).measureMetadata,
+	}
+}
+
+// declareMetadata leaves out of an audit what the stock agent runs: little of that is as we would have it.
+func (a *Agent) declareMetadata(b brief) []declaration {
+	host := b.MetadataHost
 	if host == nil {
 		return nil
 	}
 	driver := metadata.Driver{Instance: a.instance, Switches: a.switches, Host: *host}
-	specs := []engine.Spec{{
-		Name: model.MetadataProxyScope, Adopts: a.Adopts, Unaudited: true,
-		Compile: func(context.Context) (*engine.Desired, error) { return driver.CompileProxy() },
+	all := []declaration{{
+		Spec: engine.Spec{
+			Name: model.MetadataProxyScope, Adopts: a.Adopts, Unaudited: true,
+			Compile: func(context.Context) (*engine.Desired, error) { return driver.CompileProxy() },
+		},
+		inputs: []any{host.Nova, host.RateLimit, host.Proxy},
 	}}
 	for _, network := range host.Networks {
-		specs = append(specs, engine.Spec{
-			Name: model.MetadataScope(network.ID), After: []string{model.MetadataProxyScope}, Adopts: a.Adopts, Unaudited: true,
-			Compile: func(ctx context.Context) (*engine.Desired, error) { return driver.Compile(ctx, network) },
+		all = append(all, declaration{
+			Spec: engine.Spec{
+				Name: model.MetadataScope(network.ID), After: []string{model.MetadataProxyScope}, Adopts: a.Adopts, Unaudited: true,
+				Compile: func(ctx context.Context) (*engine.Desired, error) { return driver.Compile(ctx, network) },
+			},
+			inputs: []any{network, host.OVS, host.OVSTLS, host.Proxy},
+			// A new proxy has none of its sockets.
+			uses: uses{namespaces: []string{network.Netns()}, ovs: true, scope: model.MetadataProxyScope},
 		})
 	}
-	return specs
+	return all
 }
 
-// metadataIntents has, by scope, what must be the same for it to need no pass.
-func metadataIntents(host *model.MetadataHost) map[string]any {
-	if host == nil {
-		return nil
+func (p parts) addMetadata(intent model.Intent) {
+	if host := intent.MetadataHost; host != nil {
+		p.addScope(model.MetadataProxyScope)
+		for _, network := range host.Networks {
+			p.addScope(model.MetadataScope(network.ID))
+		}
 	}
-	intents := map[string]any{model.MetadataProxyScope: []any{host.Nova, host.RateLimit, host.Proxy}}
-	for _, network := range host.Networks {
-		intents[model.MetadataScope(network.ID)] = []any{network, host.OVS, host.OVSTLS, host.Proxy}
-	}
-	return intents
 }
 
-// spareNetworks keeps the networks that are served from being taken for orphans
+// withServedUnknown keeps the networks that are served from being taken for orphans
 // while it is unknown which are wanted.
-func (a *Agent) spareNetworks(ctx context.Context, intent model.Intent) model.Intent {
+func (a *Agent) withServedUnknown(ctx context.Context, intent model.Intent) model.Intent {
 	if intent.Unknown[model.MetadataProxyScope] == "" {
 		return intent
 	}
@@ -59,9 +73,8 @@ func (a *Agent) spareNetworks(ctx context.Context, intent model.Intent) model.In
 	return intent.WithUnknown(unknown)
 }
 
-// pendingNetwork leaves out one that the run has already given up on.
-func (a *Agent) pendingNetwork(ctx context.Context, scope string, troubled bool) []string {
-	if troubled {
+func (a *Agent) pendingMetadata(ctx context.Context, scope string, troubled bool) []string {
+	if troubled || scope == model.MetadataProxyScope {
 		return nil
 	}
 	if err := metadata.Probe(ctx, a.instance, strings.TrimPrefix(scope, model.MetadataScope(""))); err != nil {
@@ -71,9 +84,6 @@ func (a *Agent) pendingNetwork(ctx context.Context, scope string, troubled bool)
 }
 
 func (a *Agent) addMetadataHealth(ctx context.Context, status *Status, scopes []string) {
-	if !slices.ContainsFunc(scopes, func(scope string) bool { return model.ServiceOf(scope) == model.MetadataService }) {
-		return
-	}
 	all := metadata.ProxyStatus(ctx, a.instance)
 	answers := all.Status == model.Active
 	if problems := a.readNote(model.MetadataProxyScope).Problems; len(problems) > 0 {
@@ -96,7 +106,13 @@ func (a *Agent) addMetadataHealth(ctx context.Context, status *Status, scopes []
 	status.Metadata[a.instance] = all
 }
 
-func collectMetadata(out samples, status model.MetadataStatus) {
+func (*metrics) measureMetadata(out samples, health Status) {
+	for _, status := range health.Metadata {
+		out.addMetadata(status)
+	}
+}
+
+func (out samples) addMetadata(status model.MetadataStatus) {
 	out.add("plumbline_metadata_proxy_up", "Whether the metadata proxy is as declared and answers.", number(status.Status == model.Active))
 	out.add("plumbline_metadata_nova_up", "Whether the last request that was passed to Nova went well.", number(status.NovaError == ""))
 	for id, network := range status.Networks {

@@ -14,12 +14,19 @@ type Networks interface {
 	OnChange(changed func(scope string))
 }
 
-// networkSpecs covers what is in OVN and Neutron. A network that the intent no longer names keeps all it has.
-func (a *Agent) networkSpecs(policies map[string]model.NetworkPolicy) (specs []engine.Spec) {
-	for id, policy := range policies {
-		specs = append(specs, engine.Spec{Name: model.NetworkScope(id), Compile: func(ctx context.Context) (*engine.Desired, error) {
-			return metadataport.Compile(ctx, a.Networks, id, policy)
-		}})
+// networkFamily has what is in OVN and Neutron. A network that the intent no longer names keeps all it has.
+func networkFamily() family {
+	return family{forms: []string{model.NetworkScope("NETWORK")}, declare: (*Agent).declareNetworks}
+}
+
+func (a *Agent) declareNetworks(b brief) (all []declaration) {
+	for id, policy := range b.Networks {
+		all = append(all, declaration{
+			Spec: engine.Spec{Name: model.NetworkScope(id), Compile: func(ctx context.Context) (*engine.Desired, error) {
+				return metadataport.Compile(ctx, a.Networks, id, policy)
+			}},
+			inputs: policy, parting: policy.Retired, removes: policy.Retired,
+		})
 	}
-	return specs
+	return all
 }

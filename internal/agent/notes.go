@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/plumbline/plumbline/drivers/balancer"
 	"github.com/plumbline/plumbline/drivers/ike"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
@@ -27,17 +26,15 @@ func (a *Agent) notePath(scope string) string {
 }
 
 // leaveNote writes only what differs, so that an idle pass writes nothing.
-func (a *Agent) leaveNote(r engine.Result, vpns map[string]model.VPN, balancers map[string]model.LoadBalancer) error {
+func (a *Agent) leaveNote(r engine.Result, d declaration) error {
 	path := a.notePath(r.Scope)
-	_, declared := balancers[r.Scope]
-	parted := !declared && strings.HasPrefix(r.Scope, model.LoadBalancerScope(""))
-	// Status has nothing to say of rows and ports elsewhere but their problems.
-	if len(r.Problems) == 0 && (r.Orphan || parted || model.Hostless(r.Scope)) {
+	// Of what is going, and of rows and ports elsewhere, status has nothing to say but the problems.
+	if len(r.Problems) == 0 && (r.Orphan || d.Compile == nil || d.parting || model.Hostless(r.Scope)) {
 		return rundir.Remove(path)
 	}
-	n := note{LoadBalancer: balancer.Outline(balancers[r.Scope]), Problems: r.Problems}
-	if vpn, isVPN := vpns[r.Scope]; isVPN {
-		n.VPN, n.Problems = ike.OutlineOf(vpn, r.Problems)
+	n := note{Problems: r.Problems}
+	if d.outline != nil {
+		d.outline(&n)
 	}
 	text, err := json.Marshal(n)
 	if old, _ := os.ReadFile(path); err != nil || bytes.Equal(old, text) {

@@ -149,7 +149,7 @@ func (h *history) awaitSync() {
 	lab.Eventually(h, "an empty plan", func() error {
 		a := New(DefaultInstance)
 		defer a.Close()
-		results, err := a.engine.Converge(h.Context(), a.specs(h.intent(), true), engine.Options{DryRun: true})
+		results, err := a.engine.Converge(h.Context(), a.declarations(h.intent(), true).specs(), engine.Options{DryRun: true})
 		if plan := engine.PlanOf(results); len(plan.Changes)+len(plan.Problems) > 0 {
 			return errors.New(plan.Text(engine.Style{}))
 		}

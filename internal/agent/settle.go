@@ -3,14 +3,10 @@ package agent
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/state/model"
 
 	"github.com/plumbline/plumbline/internal/wait"
 )
@@ -70,28 +66,12 @@ func (a *Agent) Await(ctx context.Context, results []engine.Result, timeout time
 
 // pending says what of a scope does not work yet.
 func (a *Agent) pending(ctx context.Context, r *engine.Result) []string {
-	switch troubled := len(r.Problems) > 0; {
-	case strings.HasPrefix(r.Scope, model.VPNScope("")):
-		return pendingConnections(a.vpnStatus(ctx, r.Scope), troubled)
-	case strings.HasPrefix(r.Scope, model.LoadBalancerScope("")):
-		return pendingBalancer(a.balancerStatus(ctx, r.Scope), troubled)
-	case strings.HasPrefix(r.Scope, model.MetadataScope("")):
-		return a.pendingNetwork(ctx, r.Scope, troubled)
-	}
-	return nil
-}
-
-// pendingConnections leaves out those that the run has already given up on.
-func pendingConnections(vpn model.VPNStatus, troubled bool) []string {
-	var pending []string
-	for _, name := range slices.Sorted(maps.Keys(vpn.Connections)) {
-		conn := vpn.Connections[name]
-		hopeless := conn.Status == model.Error || conn.Cause == model.CauseNotLoaded || conn.Cause == model.CauseDaemonDown
-		if !conn.Well() && (!hopeless || !troubled) {
-			pending = append(pending, fmt.Sprintf("connection %s does not work: %s", name, conn.Reason))
+	for _, f := range families() {
+		if f.pending != nil && f.has(r.Scope) {
+			return f.pending(a, ctx, r.Scope, len(r.Problems) > 0)
 		}
 	}
-	return pending
+	return nil
 }
 
 func each(results []engine.Result, fn func(int, *engine.Result)) {

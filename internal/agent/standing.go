@@ -115,14 +115,3 @@ func addDaemonStatus(ctx context.Context, instance string, holder Holder, status
 		}
 	}
 }
-
-// explainDowned tells an operator's down from admin_state_up in the intent.
-func explainDowned(name string, vpn model.VPNStatus, daemon DaemonStatus) model.VPNStatus {
-	for connection, status := range vpn.Connections {
-		if id := name + "/" + connection; status.Cause == model.CauseDisabled && slices.Contains(daemon.Down, id) {
-			status.Reason = "taken down by an operator, until plumbline up " + id
-			vpn.Connections[connection] = status
-		}
-	}
-	return vpn
-}

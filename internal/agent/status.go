@@ -12,7 +12,6 @@ import (
 
 	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/engine"
-	"github.com/plumbline/plumbline/internal/netns"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
@@ -33,14 +32,6 @@ type Status struct {
 	Clusters map[string]model.ClusterStatus `json:"clusters,omitempty"`
 	// Problems are those of each scope's last pass, and of the daemons.
 	Problems []engine.Problem `json:"problems"`
-}
-
-// NamespaceStatus is how a plain namespace is doing.
-type NamespaceStatus struct {
-	Status    model.State              `json:"status"`
-	Reason    string                   `json:"reason,omitempty"`
-	Instance  string                   `json:"instance"`
-	Processes map[string]process.State `json:"processes"`
 }
 
 // Well reports whether all is as it was declared, as far as health shows.
@@ -131,62 +122,35 @@ func (a *Agent) addStatus(ctx context.Context, status *Status) error {
 }
 
 func (a *Agent) addHealth(ctx context.Context, status *Status, scopes []string) {
+	var all sync.WaitGroup
+	for _, f := range families() {
+		own := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return !f.has(scope) })
+		if f.addHealth != nil && len(own) > 0 {
+			all.Go(func() { f.addHealth(a, ctx, status, own) })
+		}
+	}
+	all.Wait()
+}
+
+// askEach asks about many scopes at once, and enters each answer under the scope's own name.
+func askEach[V any](byName map[string]V, instance string, scopes []string, ask func(scope, name string) V) {
 	var mu sync.Mutex
 	var all errgroup.Group
 	all.SetLimit(32)
 	for _, scope := range scopes {
 		all.Go(func() error {
-			if name, isVPN := strings.CutPrefix(scope, model.VPNScope("")); isVPN {
-				put(&mu, status.VPNs, a.instance, name, explainDowned(name, a.vpnStatus(ctx, scope), status.Daemons[a.instance]))
-			} else if id, isBalancer := strings.CutPrefix(scope, model.LoadBalancerScope("")); isBalancer {
-				put(&mu, status.LoadBalancers, a.instance, id, a.balancerStatus(ctx, scope))
-			} else if name, isNamespace := strings.CutPrefix(scope, model.NamespaceScope("")); isNamespace {
-				put(&mu, status.Namespaces, a.instance, name, a.namespaceStatus(ctx, scope, name))
+			_, name, _ := strings.Cut(scope, "/")
+			answer := ask(scope, name)
+			mu.Lock()
+			defer mu.Unlock()
+			if _, taken := byName[name]; taken {
+				name = instance + "/" + name
 			}
+			byName[name] = answer
 			return nil
 		})
 	}
 	_ = all.Wait()
-	a.addMetadataHealth(ctx, status, scopes)
-}
-
-func put[V any](mu *sync.Mutex, byName map[string]V, instance, name string, value V) {
-	mu.Lock()
-	defer mu.Unlock()
-	if _, taken := byName[name]; taken {
-		name = instance + "/" + name
-	}
-	byName[name] = value
-}
-
-func (a *Agent) vpnStatus(ctx context.Context, scope string) model.VPNStatus {
-	n := a.readNote(scope)
-	status := a.ike.Status(ctx, a.supervisor, a.scope(scope), n.VPN)
-	if len(n.Problems) > 0 && status.Status != model.Standby {
-		status.Status, status.Reason = model.Error, n.Problems[0].Message
-	}
-	return status
-}
-
-func (a *Agent) namespaceStatus(ctx context.Context, scope, name string) NamespaceStatus {
-	status := NamespaceStatus{Status: model.Active, Instance: a.instance, Processes: map[string]process.State{}}
-	processes, err := a.supervisor.Observe(ctx, a.scope(scope), nil)
-	for _, found := range processes {
-		p := found.Value
-		if status.Processes[p.Name] = p.State; p.State != process.Running {
-			status.Status, status.Reason = model.Down, "process "+p.Name+" is "+string(p.State)
-		}
-	}
-	if err == nil {
-		err = netns.Do(name, func() error { return nil })
-	}
-	if err != nil {
-		status.Status, status.Reason = model.Down, err.Error()
-	}
-	if problems := a.readNote(scope).Problems; len(problems) > 0 {
-		status.Status, status.Reason = model.Error, problems[0].Message
-	}
-	return status
 }
 
 // Log returns the recent IKE log of a VPN's gateway, or the output of the metadata
