@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/heartbeat"
 )
 
 // Hold is how long a controller may keep a host waiting for news. So a host that
@@ -53,12 +54,16 @@ type Assignment struct {
 	Spares []string `json:"spares,omitempty"`
 	// Watched names those of LoadBalancers whose [Progress.Status] is wanted.
 	Watched []string `json:"watched,omitempty"`
+	// Heartbeat says which beats to send, and how.
+	Heartbeat heartbeat.Orders `json:"heartbeat"`
 }
 
 // Report is what a host has made of an assignment.
 type Report struct {
 	// Version is that of the assignment, and empty if the host has none.
 	Version string `json:"version"`
+	// Run is the [heartbeat.Sender.RunID] of the host's agent.
+	Run string `json:"run"`
 	// Wait asks for a long poll.
 	Wait bool `json:"wait,omitempty"`
 	// Stopping means that the agent is ending in good order, and that what it runs goes on.
