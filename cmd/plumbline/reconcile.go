@@ -16,6 +16,7 @@ import (
 	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/host"
 )
 
 // oneShot is a run of reconcile or destroy.
@@ -179,6 +180,9 @@ func (o *oneShot) converge(ctx context.Context, a *agent.Agent, j job) (model.In
 	intent, err := j.load(ctx)
 	if err == nil {
 		err = o.confirm(ctx, a, intent)
+	}
+	if err == nil && !o.dryRun && (len(o.services) == 0 || o.services.has(model.MainService)) {
+		err = host.Forget(o.instance)
 	}
 	if err != nil {
 		return intent, nil, err

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -55,7 +56,7 @@ type daemon struct {
 	declared declarations                  // as the loop last got them; replaced, never changed
 	vpns     map[string]model.VPN          // by scope, and likewise
 	lbs      map[string]model.LoadBalancer // likewise
-	progress map[string]model.Progress     // by scope, for an overseer
+	progress map[string]outcome            // by scope, for an overseer
 	revision uint64
 }
 
@@ -100,7 +101,7 @@ func (a *Agent) Run(ctx context.Context, o RunOptions) error {
 }
 
 func newDaemon(a *Agent, o RunOptions) *daemon {
-	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}, progress: map[string]model.Progress{}}
+	d := &daemon{Agent: a, options: o, log: o.Log, journal: newJournal(o.Log), downed: map[connectionID]bool{}, progress: map[string]outcome{}}
 	d.loop = a.engine.NewLoop(o.Resync, d.report)
 	d.metrics = newMetrics(d)
 	d.feeds = d.newFeeds()
@@ -133,8 +134,9 @@ func (d *daemon) declare() {
 		collecting[f.service] = f.collect
 	}
 	collect := func(scope string) bool { return collecting[model.ServiceOf(scope)] }
-	d.loop.Declare(declared.specs(), collect, d.feeds.moved()...)
+	d.loop.Declare(declared.specs(), func(scope string) bool { return collect(scope) && !d.overseen(scope) }, append(d.feeds.moved(), d.parted()...)...)
 	standings := d.loop.Standings()
+	maps.DeleteFunc(d.progress, func(scope string, _ outcome) bool { return standings[scope].Phase == "" })
 	_ = d.dropNotes(func(scope string) bool { return collect(scope) && standings[scope].Phase == "" }) // They are advisory.
 }
 
@@ -152,7 +154,7 @@ func (d *daemon) report(r engine.Report) {
 		d.log.Warn("status will be out of date", "scope", r.Scope, "error", err)
 	}
 	if current || r.Orphan {
-		d.noteProgress(r, lbs[r.Scope])
+		d.noteProgress(r, lbs[r.Scope], declared.parting)
 	}
 	if vpn, isVPN := vpns[r.Scope]; isVPN && current && !r.Yielded && d.options.Report != nil && (d.options.Cluster == nil || vpn.Router != "") {
 		d.options.Report(vpn.Name, d.gatewayStatus(context.Background(), vpn))

@@ -53,6 +53,24 @@ func (a *Agent) declareBalancers(b brief) (all []declaration) {
 	for _, spec := range a.partingSpecs(b.Intent, b.whole) {
 		all = append(all, declaration{Spec: spec, parting: true, removes: len(b.Duty.Cleared) > 0})
 	}
+	return append(all, a.declareOrdered(b)...)
+}
+
+// declareOrdered covers the rows in OVN that the host is told, by name, to leave or to clear.
+func (a *Agent) declareOrdered(b brief) (all []declaration) {
+	if a.ignores(model.LoadBalancerScope("")) {
+		return nil
+	}
+	add := func(id string, removes bool, compile func(context.Context) (*engine.Desired, error)) {
+		spec := engine.Spec{Name: model.LoadBalancerScope(id), Compile: compile}
+		all = append(all, declaration{Spec: spec, inputs: []any{removes, b.Cluster}, parting: true, removes: removes})
+	}
+	for _, id := range b.Duty.Left {
+		add(id, false, func(context.Context) (*engine.Desired, error) { return ovnbalancer.Leave(), nil })
+	}
+	for _, id := range b.Duty.Cleared {
+		add(id, true, func(context.Context) (*engine.Desired, error) { return a.onOVN.Clear(b.Cluster) })
+	}
 	return all
 }
 
@@ -85,9 +103,6 @@ func (a *Agent) partingSpecs(intent model.Intent, whole bool) (specs []engine.Sp
 		specs = append(specs, engine.Spec{Name: model.LoadBalancerScope(id), Compile: func(context.Context) (*engine.Desired, error) { return compile() }})
 	}
 	duty, declared := intent.Duty, balancersByScope(intent)
-	for _, id := range duty.Cleared {
-		add(id, func() (*engine.Desired, error) { return a.onOVN.Clear(intent.Cluster) })
-	}
 	anchored, _ := ovnrow.Anchored(a.instance) // The survey reports that failure.
 	for _, scope := range anchored {
 		id := strings.TrimPrefix(scope, model.LoadBalancerScope(""))

@@ -41,6 +41,8 @@ type Duty struct {
 	Leaving bool
 	// Cleared names the load balancers whose rows are to go, whoever made them.
 	Cleared []string
+	// Left names those whose rows another host writes now.
+	Left []string
 }
 
 // Eligibility limits the hosts of a gateway. An empty list is no limit.

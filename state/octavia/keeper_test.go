@@ -122,3 +122,5 @@ func TestWhatAFailedSurveyMayHaveMissedIsLeftAlone(t *testing.T) {
 		t.Errorf("got %+v", r.Intent)
 	}
 }
+
+func (*surroundings) Spares() map[string]model.Progress { return nil }

@@ -48,7 +48,9 @@ type Assignment struct {
 	Remove []string `json:"remove,omitempty"`
 	// Leave names those of the OVN provider whose rows another host writes now.
 	Leave []string `json:"leave,omitempty"`
-	// Unknown says why, for each that is to be left as it is.
+	// Clear names those whose rows are to go, whoever wrote them. Each is reported until they have.
+	Clear []string `json:"clear,omitempty"`
+	// Unknown says why, for each that the controller cannot describe now. The host keeps to what it was last told.
 	Unknown map[string]string `json:"unknown,omitempty"`
 	// Spares has the IDs of the amphorae that wait for a load balancer. Any other spare goes.
 	Spares []string `json:"spares,omitempty"`

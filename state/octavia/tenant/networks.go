@@ -63,8 +63,8 @@ type Needs struct {
 	// Lingering has the IDs of former amphorae that may still run. Where they
 	// cannot be cut off from a network, their addresses are given to nobody else.
 	Lingering []string
-	Project      string
-	VIP          VIP
+	Project   string
+	VIP       VIP
 	// MemberSubnets has the subnet of each member that names one, by the member's ID.
 	MemberSubnets map[string]string
 }

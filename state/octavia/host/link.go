@@ -1,0 +1,33 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/plumbline/plumbline/state/octavia/hostapi"
+)
+
+// Link is a host's way to one controller.
+type Link interface {
+	fmt.Stringer
+	// Sync is that of [hostapi.Controller]. It gives up soon on a controller that hangs.
+	Sync(ctx context.Context, report hostapi.Report) (*hostapi.Assignment, error)
+}
+
+// errUnused is the error of a link that leads nowhere for now, which is no fault.
+var errUnused = errors.New("not in use")
+
+// InProcess links a host to the controller of its own process.
+func InProcess(host string, controller hostapi.Controller) Link { return inProcess{host, controller} }
+
+type inProcess struct {
+	host       string
+	controller hostapi.Controller
+}
+
+func (inProcess) String() string { return "this controller" }
+
+func (l inProcess) Sync(ctx context.Context, report hostapi.Report) (*hostapi.Assignment, error) {
+	return l.controller.Sync(ctx, l.host, report)
+}
