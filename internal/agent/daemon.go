@@ -123,6 +123,7 @@ func (d *daemon) declare() {
 		if now.Revision = was.Revision; !reflect.DeepEqual(now.inputs, was.inputs) {
 			d.revision++
 			now.Revision = d.revision
+			delete(d.progress, scope)
 		}
 		now.Provisional = !d.feeds.of(model.ServiceOf(scope)).vouched && !ordered[scope]
 		declared[scope] = now

@@ -65,9 +65,7 @@ func (d *daemon) progressUnder(prefix string) map[string]model.Progress {
 // parted lists the scopes that have been seen to their end, and that the loop may forget.
 func (d *daemon) parted() (scopes []string) {
 	for scope, last := range d.progress {
-		if declared, isDeclared := d.declared[scope]; isDeclared && last.of != declared.Revision {
-			delete(d.progress, scope)
-		} else if last.gone && !isDeclared {
+		if _, isDeclared := d.declared[scope]; last.gone && !isDeclared {
 			scopes = append(scopes, scope)
 		}
 	}

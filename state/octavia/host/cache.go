@@ -11,6 +11,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/heartbeat"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 )
 
@@ -61,7 +62,9 @@ func (c *cache) write(a *hostapi.Assignment) error {
 	if len(a.LoadBalancers)+len(a.Spares)+len(a.Remove)+len(a.Leave)+len(a.Clear) == 0 {
 		return Forget(c.instance)
 	}
-	text, err := a.Encode()
+	kept := *a
+	kept.Watched, kept.Heartbeat = nil, heartbeat.Orders{} // Only a leader has a use for these.
+	text, err := kept.Encode()
 	if err != nil {
 		return err
 	}
@@ -80,7 +83,7 @@ func (c *cache) recall() *hostapi.Assignment {
 		c.last, err = hostapi.Decode(text)
 	}
 	if err == nil {
-		c.last.Version, c.last.Watched = "", nil
+		c.last.Version = ""
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		c.log.Warn("the last assignment cannot be read, so nothing is repaired until a leader answers", "error", err)
 	}

@@ -58,7 +58,9 @@ func (s *Source) awaitDelivery(ctx context.Context, a *hostapi.Assignment) {
 func (s *Source) currentReport() hostapi.Report {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.report
+	report := s.report
+	report.Run = s.beats.RunID()
+	return report
 }
 
 func (s *Source) accept(got answer) {
@@ -70,7 +72,9 @@ func (s *Source) accept(got answer) {
 	if s.heard = time.Now(); got.assignment != nil {
 		s.assigned = got.assignment
 	}
-	clear(s.failures)
+	if clear(s.failures); s.assigned != nil {
+		s.beats.Obey(s.assigned.Heartbeat, s.o.Links[got.link].Route())
+	}
 }
 
 func (s *Source) noteFailure(got answer) {

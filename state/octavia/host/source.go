@@ -18,6 +18,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/heartbeat"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 )
 
@@ -40,10 +41,11 @@ type Options struct {
 
 // Source joins a site and an assignment.
 type Source struct {
-	o    Options
-	host model.BalancerHost
-	poke chan struct{} // there may be something to deliver or report
-	news chan struct{} // the report has changed
+	o     Options
+	host  model.BalancerHost
+	beats *heartbeat.Sender
+	poke  chan struct{} // there may be something to deliver or report
+	news  chan struct{} // the report has changed
 
 	mu       sync.Mutex
 	site     *model.Reading      // nil until the first
@@ -55,7 +57,9 @@ type Source struct {
 
 // NewSource has asked nobody yet.
 func NewSource(o Options) *Source {
-	return &Source{o: o, poke: make(chan struct{}, 1), news: make(chan struct{}, 1), failures: make([]error, len(o.Links))}
+	return &Source{
+		o: o, beats: heartbeat.NewSender(o.Log), poke: make(chan struct{}, 1), news: make(chan struct{}, 1), failures: make([]error, len(o.Links)),
+	}
 }
 
 func (s *Source) String() string {
@@ -87,6 +91,10 @@ func (s *Source) Watch(ctx context.Context, reload <-chan os.Signal, deliver fun
 	})
 	parts.Go(func() error {
 		s.converse(ctx)
+		return nil
+	})
+	parts.Go(func() error {
+		s.beats.Run(ctx, s.host.Status)
 		return nil
 	})
 	return parts.Wait()
