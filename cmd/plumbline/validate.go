@@ -23,7 +23,7 @@ func validateCommand() *cobra.Command {
 			} else if cloud {
 				return validateSettings(in)
 			}
-			intent, err := load(in.path, file.Options{SkipUnreadableKeys: true, Reader: file.AnyReader})
+			intent, err := load(in.path, file.Options{SkipUnreadableKeys: true, CheckClientTLS: true, Reader: file.AnyReader})
 			if err != nil {
 				return err
 			}

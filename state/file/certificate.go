@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 	"time"
@@ -160,12 +159,7 @@ func readTLSFile(v *value) (data []byte, ok bool) {
 }
 
 func readSmallFile(path string) ([]byte, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxTLSFileSize+1))
+	data, err := readAtMost(path, maxTLSFileSize+1)
 	if len(data) > maxTLSFileSize {
 		err = fmt.Errorf("it is larger than %d MiB", maxTLSFileSize>>20)
 	}

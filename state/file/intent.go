@@ -44,6 +44,11 @@ func (l *loader) decode(documents []*document) model.Intent {
 	intent.Subnets = each(section("subnets", func(string) string { return "" }), readSubnet)
 	l.checkReader(roots)
 	all.violated(intent.Validate())
+	if l.options.CheckClientTLS {
+		for _, files := range l.clientTLS {
+			checkClientTLS(files)
+		}
+	}
 	sortMembers(intent.LoadBalancers)
 	if !l.unusable && !slices.ContainsFunc(roots, saysWhatToOwn) {
 		roots[0].refuse(`the input has no bridges, namespaces, vpns, loadbalancers or metadata: to own nothing, write "vpns: {}"`)

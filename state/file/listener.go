@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -44,9 +45,21 @@ func readListener(v *value) model.Listener {
 	return l
 }
 
-// readTimeout takes a number for milliseconds, and 0 for the default, as Octavia does.
+// readTimeout takes 0 for the default, as Octavia does. A number is seconds, as
+// everywhere in the file, but Octavia's are milliseconds and get copied here.
 func readTimeout(v *value, fallback time.Duration) time.Duration {
-	return cmp.Or(v.durationIn(time.Millisecond, "whole milliseconds, or a duration such as 50s", fallback), fallback)
+	const doubtful, implausible = 100, 1000
+	timeout := v.duration(fallback)
+	if v != nil {
+		number, _ := wholeNumber(v.node.Value)
+		advice := fmt.Sprintf("a number is seconds here, and milliseconds in Octavia's API: write %ds or %[1]dms", number)
+		if number >= implausible {
+			v.refuse("%s", advice)
+		} else if number >= doubtful {
+			v.warn(advice)
+		}
+	}
+	return cmp.Or(timeout, fallback)
 }
 
 func readHeaders(v *value) (headers []model.Header) {

@@ -17,6 +17,9 @@ type Options struct {
 	// SkipUnreadableKeys makes a key file that permissions forbid reading a
 	// warning. Its key is then empty, so the intent must not be applied.
 	SkipUnreadableKeys bool
+	// CheckClientTLS opens the files of ovn.tls and nova.tls. Others leave that to each
+	// connection, since the files may be issued or renewed while a daemon runs.
+	CheckClientTLS bool
 	// Reader is what the input must suit.
 	Reader Reader
 }
@@ -72,6 +75,7 @@ type loader struct {
 	bytesLeft int // of maxInputSize
 	expansion int // what is left of maxExpandedSize
 	keyFiles  map[string]keyFile
+	clientTLS []*value
 
 	ciphers       []model.Cipher
 	hashes        []model.Hash

@@ -211,7 +211,8 @@ func TestLoadBalancerRefusals(t *testing.T) {
 		{listener("connection_limit: 0"), "or -1 for no limit"},
 		{listener("allowed_cidrs: []"), "allowed_cidrs: is empty"},
 		{listener("allowed_cidrs: 'fd00::/8'"), "is IPv6, and no VIP is"},
-		{listener("timeout_member_data: -1"), "-1ms is out of range"},
+		{listener("timeout_member_data: -1"), "-1s is out of range"},
+		{listener("timeout_member_data: 50000"), "timeout_member_data: a number is seconds here, and milliseconds in Octavia's API: write 50000s or 50000ms"},
 		{listener("insert_headers: {X-SSL-Issuer: true}"), "X-SSL-Issuer: is only for a TERMINATED_HTTPS listener"},
 
 		{policy("action: REDIRECT_TO_URL"), "redirect_url: is required by the action"},
@@ -287,4 +288,17 @@ func TestOVNProviderRefusesByName(t *testing.T) {
 		{ovnPool("members: {address: 'fd00::1', protocol_port: 80}"), "is IPv6, and no VIP is"},
 		{ovnPool("}, q: {protocol: TCP, lb_algorithm: SOURCE_IP"), `q.lb_algorithm: differs from that of pool "p"`},
 	})
+}
+
+func TestATimeoutThatMayMeanMillisecondsIsAWarning(t *testing.T) {
+	for written, want := range map[string]struct {
+		timeout  time.Duration
+		warnings int
+	}{"99": {99 * time.Second, 0}, "100": {100 * time.Second, 1}, "999": {999 * time.Second, 1}, "1000s": {1000 * time.Second, 0}, "500ms": {500 * time.Millisecond, 0}} {
+		result, err := load(listener("timeout_member_connect: " + written))
+		must(t, err)
+		if got := result.Intent.LoadBalancers[0].Listeners[0].Timeouts.MemberConnect; got != want.timeout || len(result.Warnings) != want.warnings {
+			t.Errorf("%s is %s, with the warnings %v", written, got, result.Warnings)
+		}
+	}
 }

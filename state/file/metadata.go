@@ -64,15 +64,7 @@ func readNova(v *value) model.Nova {
 		nova.URL = strings.TrimRight(text, "/")
 	}
 	nova.SharedSecret, _ = readSecret(v, "shared_secret")
-	tls := v.get("tls")
-	tls.fields("certificate", "key", "ca")
-	path := func(key string) string {
-		if tls.get(key) == nil {
-			return ""
-		}
-		return tls.doc.absolutePath(tls.get(key).name())
-	}
-	nova.TLS = model.TLS{Certificate: path("certificate"), Key: path("key"), CA: path("ca")}
+	nova.TLS = readClientTLS(v.get("tls"), (*value).get)
 	return nova
 }
 

@@ -34,9 +34,9 @@ func readSysctls(v *value) map[string]string {
 	sysctls := make(map[string]string, len(entries))
 	for _, entry := range entries {
 		text := entry.text()
-		if truth, isBoolean := parseBoolean(text); isBoolean && truth {
+		if truth, err := parseBoolean(text); truth {
 			text = "1"
-		} else if isBoolean {
+		} else if err == nil {
 			text = "0"
 		}
 		sysctls[entry.step] = text

@@ -41,28 +41,11 @@ func readRoute(v *value) model.Route {
 }
 
 func readAddress(v *value) netip.Addr {
-	text, ok := v.scalar("an IP address")
-	if !ok {
-		return netip.Addr{}
-	}
-	addr, err := netip.ParseAddr(text)
-	if err != nil {
-		v.refuse("%q is not an IP address", text)
-	}
-	return addr
+	return parsed(v, "an IP address", netip.Addr{}, netip.ParseAddr)
 }
 
 func readInterfaceAddress(v *value) netip.Prefix {
-	const expected = "an address with its prefix length, such as 10.1.0.1/24"
-	text, ok := v.scalar(expected)
-	if !ok {
-		return netip.Prefix{}
-	}
-	prefix, err := netip.ParsePrefix(text)
-	if err != nil {
-		v.refuse("%q is not %s", text, expected)
-	}
-	return prefix
+	return parsed(v, "an address with its prefix length, such as 10.1.0.1/24", netip.Prefix{}, netip.ParsePrefix)
 }
 
 // readNetwork takes a bare address for that address alone.
@@ -89,16 +72,7 @@ func readNetwork(v *value) netip.Prefix {
 }
 
 func readMAC(v *value) net.HardwareAddr {
-	const expected = "a MAC address such as 02:00:00:00:00:01"
-	text, ok := v.scalar(expected)
-	if !ok {
-		return nil
-	}
-	mac, err := net.ParseMAC(text)
-	if err != nil {
-		v.refuse("%q is not %s", text, expected)
-	}
-	return mac
+	return parsed(v, "a MAC address such as 02:00:00:00:00:01", nil, net.ParseMAC)
 }
 
 func readMTU(v *value) int {

@@ -2,9 +2,7 @@ package file
 
 import (
 	"cmp"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +16,7 @@ func readOVN(roots []*value) (ovs string, ovsTLS model.TLS, cluster model.Cluste
 	}
 	local, north, south := ovnSetting(roots, "ovs"), ovnSetting(roots, "northbound"), ovnSetting(roots, "southbound")
 	tls, failover := ovnSetting(roots, "tls"), ovnSetting(roots, "failover")
-	files, secured := readTLS(tls), false
+	files, secured := readClientTLS(tls, (*value).require), false
 	filesFor := func(given *value, endpoints string) model.TLS {
 		if !strings.HasPrefix(endpoints, "ssl:") && !strings.Contains(endpoints, ",ssl:") {
 			return model.TLS{}
@@ -110,34 +108,18 @@ func readEndpoints(v *value) string {
 		v.refuse("there are %d endpoints, and the limit is %d", len(endpoints), ovsdb.MaxEndpoints)
 	}
 	for i, endpoint := range endpoints {
-		if endpoints[i] = readEndpoint(v, strings.TrimSpace(endpoint)); !ovsdb.WellFormed(endpoints[i]) {
-			v.refuse("%q is not %s", endpoint, endpointForms)
-		}
+		endpoints[i] = readEndpoint(v, strings.TrimSpace(endpoint))
 	}
 	return strings.Join(endpoints, ",")
 }
 
-func readEndpoint(v *value, endpoint string) string {
-	switch scheme, address, _ := strings.Cut(endpoint, ":"); {
-	case scheme == "unix" && address != "":
-		return "unix:" + v.doc.absolutePath(address)
-	case scheme != "tcp" && scheme != "ssl" || !isHostAndPort(address):
-		v.refuse("%q is not %s", endpoint, endpointForms)
+func readEndpoint(v *value, written string) string {
+	endpoint := written
+	if path, local := strings.CutPrefix(written, "unix:"); local && path != "" {
+		endpoint = "unix:" + v.doc.absolutePath(path)
+	}
+	if !ovsdb.WellFormed(endpoint) {
+		v.refuse("%q is not %s", written, endpointForms)
 	}
 	return endpoint
-}
-
-func readTLS(v *value) model.TLS {
-	if v == nil {
-		return model.TLS{}
-	}
-	v.fields("certificate", "key", "ca")
-	path := func(key string) string { return v.doc.absolutePath(v.require(key).name()) }
-	return model.TLS{Certificate: path("certificate"), Key: path("key"), CA: path("ca")}
-}
-
-func isHostAndPort(address string) bool {
-	host, port, err := net.SplitHostPort(address)
-	number, portErr := strconv.ParseUint(port, 10, 16)
-	return err == nil && portErr == nil && host != "" && number != 0
 }

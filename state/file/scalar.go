@@ -25,6 +25,21 @@ func (v *value) scalar(expected string) (text string, ok bool) {
 	return "", false
 }
 
+// parsed reads a scalar with parse. It returns the fallback if the value is left
+// out, or is not what is expected.
+func parsed[T any](v *value, expected string, fallback T, parse func(string) (T, error)) T {
+	text, ok := v.scalar(expected)
+	if !ok {
+		return fallback
+	}
+	result, err := parse(text)
+	if err != nil {
+		v.refuse("%q is not %s", text, expected)
+		return fallback
+	}
+	return result
+}
+
 func (v *value) refuseKind(expected string) {
 	switch v.node.Kind {
 	case yaml.MappingNode:
@@ -75,67 +90,45 @@ func (v *value) remark() {
 }
 
 func (v *value) boolean(fallback bool) bool {
-	text, ok := v.scalar("true or false")
-	if !ok {
-		return fallback
-	}
-	truth, ok := parseBoolean(text)
-	if !ok {
-		v.refuse("%q is not true or false", text)
-		return fallback
-	}
-	return truth
+	return parsed(v, "true or false", fallback, parseBoolean)
 }
 
-func parseBoolean(text string) (truth, ok bool) {
+func parseBoolean(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on":
-		return true, true
+		return true, nil
 	case "false", "no", "off":
-		return false, true
+		return false, nil
 	}
-	return false, false
+	return false, strconv.ErrSyntax
 }
 
 // wholeNumber takes digits as decimal, even after a zero, and any other
 // spelling as YAML does. Numbers beyond 32 bits are no use to any field.
-func wholeNumber(text string) (number int, ok bool) {
+func wholeNumber(text string) (int, error) {
 	if number, err := strconv.ParseInt(text, 10, 32); err == nil {
-		return int(number), true
+		return int(number), nil
 	}
 	node := yaml.Node{Kind: yaml.ScalarNode, Value: text}
 	var float float64
 	if node.ShortTag() == "!!null" || node.Decode(&float) != nil || float != math.Trunc(float) || math.Abs(float) > math.MaxInt32 {
-		return 0, false
+		return 0, strconv.ErrSyntax
 	}
-	return int(float), true
+	return int(float), nil
 }
 
 func (v *value) number(fallback int) int {
-	text, ok := v.scalar("a whole number")
-	if !ok {
-		return fallback
-	}
-	number, ok := wholeNumber(text)
-	if !ok {
-		v.refuse("%q is not a whole number", text)
-		return fallback
-	}
-	return number
+	return parsed(v, "a whole number", fallback, wholeNumber)
 }
 
 func (v *value) duration(fallback time.Duration) time.Duration {
-	return v.durationIn(time.Second, "whole seconds, or a duration such as 90s, 30m or 8h", fallback)
-}
-
-// durationIn takes a bare number for that many of the unit.
-func (v *value) durationIn(unit time.Duration, expected string, fallback time.Duration) time.Duration {
+	const expected = "whole seconds, or a duration such as 90s, 30m or 8h"
 	text, ok := v.scalar(expected)
 	if !ok {
 		return fallback
 	}
-	if count, ok := wholeNumber(text); ok {
-		return time.Duration(count) * unit
+	if seconds, err := wholeNumber(text); err == nil {
+		return time.Duration(seconds) * time.Second
 	}
 	duration, err := time.ParseDuration(text)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -46,6 +47,15 @@ func connectionKeys() []string {
 		"description", "peer_address", "peer_id", "local_id", "psk", "psk_file", "local_cidrs", "peer_cidrs", "ikepolicy",
 		"ipsecpolicy", "dpd", "initiator", "mtu", "admin_state_up", "child_per_pair", "auth_mode", "route_mode",
 	}
+}
+
+// readPSK returns an empty key if there is none to be had.
+func readPSK(connection *value) secret.Secret {
+	key, given := readSecret(connection, "psk")
+	if !given {
+		connection.missing("psk", "a connection needs psk or psk_file")
+	}
+	return key
 }
 
 func readConnection(v *value) model.Connection {

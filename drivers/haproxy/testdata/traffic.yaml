@@ -47,9 +47,9 @@ loadbalancers:
       allowed4: {protocol: HTTP, protocol_port: 400, default_pool: ab, allowed_cidrs: [10.1.0.2/31]}
       allowed6: {protocol: HTTP, protocol_port: 401, default_pool: ab, allowed_cidrs: ["::/0"]}
       limited: {protocol: TCP, protocol_port: 402, default_pool: echo, connection_limit: 2}
-      hasty-client: {protocol: TCP, protocol_port: 403, default_pool: echo, timeout_client_data: 100, timeout_member_data: 1h}
-      hasty-member: {protocol: HTTP, protocol_port: 404, default_pool: ab, timeout_member_data: 100}
-      hasty-connect: {protocol: HTTP, protocol_port: 405, default_pool: silent, timeout_member_connect: 50}
+      hasty-client: {protocol: TCP, protocol_port: 403, default_pool: echo, timeout_client_data: 100ms, timeout_member_data: 1h}
+      hasty-member: {protocol: HTTP, protocol_port: 404, default_pool: ab, timeout_member_data: 100ms}
+      hasty-connect: {protocol: HTTP, protocol_port: 405, default_pool: silent, timeout_member_connect: 50ms}
       counted: {protocol: HTTP, protocol_port: 406, default_pool: ab}
 
       # L7
@@ -118,8 +118,8 @@ loadbalancers:
       ancient: {protocol: TERMINATED_HTTPS, protocol_port: 604, default_pool: a, default_tls_container: a.pem, tls_versions: [TLSv1, TLSv1.1], tls_ciphers: ECDHE-ECDSA-AES128-SHA}
       unverified: {protocol: HTTP, protocol_port: 605, default_pool: unverified}
       verified: {protocol: TERMINATED_HTTPS, protocol_port: 606, default_pool: verified, default_tls_container: a.pem}
-      distrusted: {protocol: HTTP, protocol_port: 607, default_pool: distrusted, timeout_member_connect: 100}
-      revoked: {protocol: HTTP, protocol_port: 608, default_pool: revoked, timeout_member_connect: 100}
+      distrusted: {protocol: HTTP, protocol_port: 607, default_pool: distrusted, timeout_member_connect: 100ms}
+      revoked: {protocol: HTTP, protocol_port: 608, default_pool: revoked, timeout_member_connect: 100ms}
       tcp-to-tls: {protocol: TCP, protocol_port: 609, default_pool: tcp-to-tls}
 
     pools:

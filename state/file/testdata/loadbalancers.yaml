@@ -30,10 +30,10 @@ loadbalancers:
         connection_limit: 500
         insert_headers: {X-SSL-Client-CN: "true", X-Forwarded-For: true, X-Forwarded-Port: "false"}
         allowed_cidrs: [10.0.0.0/8, "fd00::/8"]
-        timeout_client_data: 1500
-        timeout_member_connect: 2s
+        timeout_client_data: 1500ms
+        timeout_member_connect: 2
         timeout_member_data: 0
-        timeout_tcp_inspect: 100
+        timeout_tcp_inspect: 100ms
         default_tls_container: site.p12
         sni_containers: [site.pem, {certificate: site.crt, key: site.key}]
         client_authentication: MANDATORY

@@ -3,7 +3,6 @@ package file
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"regexp"
 	"strings"
@@ -20,15 +19,6 @@ var (
 	cutShortPattern   = regexp.MustCompile(`^[ \t]+#\S`) // people put a space after a "#" that is meant
 )
 
-// readPSK returns an empty key if there is none to be had.
-func readPSK(connection *value) secret.Secret {
-	key, given := readSecret(connection, "psk")
-	if !given {
-		connection.missing("psk", "a connection needs psk or psk_file")
-	}
-	return key
-}
-
 // readSecret reads what is written at a key, or is in the file named at key_file.
 func readSecret(parent *value, key string) (_ secret.Secret, given bool) {
 	inline, file := parent.get(key), parent.get(key+"_file")
@@ -39,17 +29,17 @@ func readSecret(parent *value, key string) (_ secret.Secret, given bool) {
 		}
 		inline.muted = true
 	case inline != nil:
-		return readInlinePSK(inline), true
+		return readInlineSecret(inline), true
 	case file != nil:
 		// The model knows only the key, and what it says of that belongs here.
 		file.step = key
 		parent.adopt(file)
-		return readPSKFile(file), true
+		return readSecretFile(file), true
 	}
 	return secret.Secret{}, inline != nil
 }
 
-func readInlinePSK(v *value) secret.Secret {
+func readInlineSecret(v *value) secret.Secret {
 	if !v.checkTag() {
 		return secret.Secret{}
 	}
@@ -97,7 +87,7 @@ type keyFile struct {
 	err error
 }
 
-func readPSKFile(v *value) secret.Secret {
+func readSecretFile(v *value) secret.Secret {
 	name, ok := v.scalar("a file's path")
 	if ok && name == "" {
 		v.refuse("the path is empty")
@@ -131,12 +121,7 @@ func readPSKFile(v *value) secret.Secret {
 
 // readKeyFile reads little more than the longest key, which the model enforces.
 func readKeyFile(path string) (secret.Secret, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return secret.Secret{}, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, int64(model.MaxPSK+len("\r\n")+1)))
+	data, err := readAtMost(path, model.MaxPSK+len("\r\n")+1)
 	if err != nil {
 		return secret.Secret{}, err
 	}
