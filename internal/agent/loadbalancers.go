@@ -221,11 +221,11 @@ func (out samples) addBalancer(name string, lb model.LoadBalancerStatus) {
 		add("plumbline_loadbalancer_listener_status", "The operating status of the listener.", 1, "listener", id, "status", string(listener.OperatingStatus))
 		if s := listener.Stats; s != nil {
 			const bytesHelp = "Bytes from and to the listener's clients."
-			add("plumbline_loadbalancer_active_connections", "The listener's open connections.", float64(s.ActiveConnections), "listener", id)
-			add("plumbline_loadbalancer_connections_total", "Connections that the listener has taken.", float64(s.TotalConnections), "listener", id)
-			add("plumbline_loadbalancer_request_errors_total", "Requests that the listener could not read.", float64(s.RequestErrors), "listener", id)
-			add("plumbline_loadbalancer_bytes_total", bytesHelp, float64(s.BytesIn), "listener", id, "direction", "in")
-			add("plumbline_loadbalancer_bytes_total", bytesHelp, float64(s.BytesOut), "listener", id, "direction", "out")
+			add("plumbline_loadbalancer_listener_active_connections", "The listener's open connections.", float64(s.ActiveConnections), "listener", id)
+			add("plumbline_loadbalancer_listener_connections_total", "Connections that the listener has taken.", float64(s.TotalConnections), "listener", id)
+			add("plumbline_loadbalancer_listener_request_errors_total", "Requests that the listener could not read.", float64(s.RequestErrors), "listener", id)
+			add("plumbline_loadbalancer_listener_bytes_total", bytesHelp, float64(s.BytesIn), "listener", id, "direction", "in")
+			add("plumbline_loadbalancer_listener_bytes_total", bytesHelp, float64(s.BytesOut), "listener", id, "direction", "out")
 		}
 	}
 	for id, pool := range lb.Pools {

@@ -14,13 +14,13 @@ func (m *metrics) measureVPNs(out samples, health Status) {
 			add := func(metric, help string, value float64, labels ...string) {
 				out.add(metric, help, value, append([]string{"vpn", name, "connection", connection}, labels...)...)
 			}
-			add("plumbline_connection_up", "Whether the connection has a child SA.", number(status.Status == model.Active))
-			add("plumbline_connection_enabled", "Whether the connection is meant to be up.", number(status.Cause != model.CauseDisabled && status.Cause != model.CauseStandby))
+			add("plumbline_vpn_connection_up", "Whether the connection has a child SA.", number(status.Status == model.Active))
+			add("plumbline_vpn_connection_enabled", "Whether the connection is meant to be up.", number(status.Cause != model.CauseDisabled && status.Cause != model.CauseStandby))
 			const bytesHelp = "Bytes through the connection, summed over its SAs as far as scrapes saw them."
-			add("plumbline_connection_bytes_total", bytesHelp, float64(traffic[id].in), "direction", "in")
-			add("plumbline_connection_bytes_total", bytesHelp, float64(traffic[id].out), "direction", "out")
+			add("plumbline_vpn_connection_bytes_total", bytesHelp, float64(traffic[id].in), "direction", "in")
+			add("plumbline_vpn_connection_bytes_total", bytesHelp, float64(traffic[id].out), "direction", "out")
 			if status.Cause != "" {
-				add("plumbline_connection_cause", "Why the connection is down or lacks an SA for some pair.", 1, "cause", string(status.Cause))
+				add("plumbline_vpn_connection_cause", "Why the connection is down or lacks an SA for some pair.", 1, "cause", string(status.Cause))
 			}
 		}
 	}

@@ -11,7 +11,7 @@ groups:
 
       - alert: PlumblineGatewayDown
         # A gateway with no enabled connection is not missed.
-        expr: plumbline_vpn_up == 0 and on (job, instance, vpn) plumbline_connection_enabled == 1
+        expr: plumbline_vpn_up == 0 and on (job, instance, vpn) plumbline_vpn_connection_enabled == 1
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -19,14 +19,14 @@ groups:
 
       - alert: PlumblineConnectionDown
         # The cause is no label here, since each change of it would restart the wait.
-        expr: plumbline_connection_up == 0 and plumbline_connection_enabled == 1
+        expr: plumbline_vpn_connection_up == 0 and plumbline_vpn_connection_enabled == 1
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: Connection {{ $labels.vpn }}/{{ $labels.connection }} is down; plumbline status gives the cause.
 
       - alert: PlumblineConnectionPartial
-        expr: plumbline_connection_up == 1 and ignoring (cause) plumbline_connection_cause
+        expr: plumbline_vpn_connection_up == 1 and ignoring (cause) plumbline_vpn_connection_cause
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -19,11 +19,11 @@ tests:
     interval: 1m
     input_series:
       - {series: 'plumbline_vpn_up{vpn="a"}', values: 0x5}
-      - {series: 'plumbline_connection_up{vpn="a",connection="x"}', values: 0x5}
-      - {series: 'plumbline_connection_enabled{vpn="a",connection="x"}', values: 1x5}
+      - {series: 'plumbline_vpn_connection_up{vpn="a",connection="x"}', values: 0x5}
+      - {series: 'plumbline_vpn_connection_enabled{vpn="a",connection="x"}', values: 1x5}
       - {series: 'plumbline_vpn_up{vpn="off"}', values: 0x5}
-      - {series: 'plumbline_connection_up{vpn="off",connection="x"}', values: 0x5}
-      - {series: 'plumbline_connection_enabled{vpn="off",connection="x"}', values: 0x5}
+      - {series: 'plumbline_vpn_connection_up{vpn="off",connection="x"}', values: 0x5}
+      - {series: 'plumbline_vpn_connection_enabled{vpn="off",connection="x"}', values: 0x5}
     alert_rule_test:
       - alertname: PlumblineGatewayDown
         eval_time: 2m
@@ -40,12 +40,12 @@ tests:
   - name: a connection is partial if it is up and has a cause, even a changing one
     interval: 1m
     input_series:
-      - {series: 'plumbline_connection_up{vpn="a",connection="whole"}', values: 1x10}
-      - {series: 'plumbline_connection_up{vpn="a",connection="down"}', values: 0x10}
-      - {series: 'plumbline_connection_cause{vpn="a",connection="down",cause="no_answer"}', values: 1x10}
-      - {series: 'plumbline_connection_up{vpn="a",connection="x"}', values: 1x10}
-      - {series: 'plumbline_connection_cause{vpn="a",connection="x",cause="negotiating"}', values: 1 1 stale}
-      - {series: 'plumbline_connection_cause{vpn="a",connection="x",cause="prefixes_refused"}', values: _ _ 1x8}
+      - {series: 'plumbline_vpn_connection_up{vpn="a",connection="whole"}', values: 1x10}
+      - {series: 'plumbline_vpn_connection_up{vpn="a",connection="down"}', values: 0x10}
+      - {series: 'plumbline_vpn_connection_cause{vpn="a",connection="down",cause="no_answer"}', values: 1x10}
+      - {series: 'plumbline_vpn_connection_up{vpn="a",connection="x"}', values: 1x10}
+      - {series: 'plumbline_vpn_connection_cause{vpn="a",connection="x",cause="negotiating"}', values: 1 1 stale}
+      - {series: 'plumbline_vpn_connection_cause{vpn="a",connection="x",cause="prefixes_refused"}', values: _ _ 1x8}
     alert_rule_test:
       - alertname: PlumblineConnectionPartial
         eval_time: 10m

@@ -22,7 +22,7 @@ func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case g == nil:
-		n.proxy.journal.tell("a request is from no known guest", "network", n.id, "address", from.address, "because", whyNot)
+		n.proxy.journal.tell("a request is from no known guest", "network", n.id, "address", from.address, "reason", whyNot)
 		n.proxy.refuse(w, http.StatusNotFound)
 	case !g.admit(nova.RateLimit, from.address, time.Now()):
 		n.proxy.journal.tell("a guest is over its rate limit", "network", n.id, "address", from.address)
