@@ -7,10 +7,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/plumbline/plumbline/state/file"
+
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
-	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/networks"
 	"github.com/plumbline/plumbline/state/neutron"
@@ -123,14 +124,6 @@ func (in *input) settings() (s cloudSettings, err error) {
 	return s, nil
 }
 
-// checkMetadataAgentGone looks for the packaging that the files are for, and for the standalone one.
-func checkMetadataAgentGone(settings neutron.MetadataSettings) error {
-	if settings.Agent == ovn.NeutronAgent {
-		return errors.Join(checkStockAgentGone(metadataAgent), checkStockAgentGone(extensibleAgent))
-	}
-	return checkStockAgentGone(metadataAgent)
-}
-
 func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Logger) (*neutron.Source, error) {
 	o := neutron.Options{Database: in.source == "db" || in.source == "" && dryRun, WriteStatus: in.writeStatus, DryRun: dryRun, Log: log}
 	switch {
@@ -139,7 +132,7 @@ func (in *input) openCloud(settings neutron.Settings, dryRun bool, log *slog.Log
 	case o.Database && settings.Database == (neutron.Database{}) && in.source == "":
 		return nil, errors.New("a dry run reads Neutron's database, but [database] connection is not set: set it, or ask the server with --source rpc")
 	case !o.Database && dryRun:
-		fmt.Fprintln(os.Stderr, "warning: asking the server by RPC can make it schedule routers to this host; --source db cannot")
+		warn("asking the server by RPC can make it schedule routers to this host; --source db cannot")
 	}
 	if !dryRun {
 		if err := checkStockAgentGone(ovnAgent); err != nil {
@@ -159,4 +152,18 @@ func (in *input) newAgent(cmd *cobra.Command, instance *string, cloud bool) *age
 		a.Networks = in.networks
 	}
 	return a
+}
+
+// load prints each fault on a line of its own, in the form that editors follow.
+func load(path string, o file.Options) (model.Intent, error) {
+	o.Stdin = os.Stdin
+	result, err := file.Load(path, o)
+	for _, warning := range result.Warnings {
+		warn(warning)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return model.Intent{}, exitTrouble
+	}
+	return result.Intent, nil
 }

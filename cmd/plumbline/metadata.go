@@ -7,10 +7,8 @@ import (
 	"io"
 	"net/netip"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -124,14 +122,4 @@ func writeSwitches(out io.Writer, all []networks.Status) error {
 	}
 	_, err := io.WriteString(out, notes.String())
 	return err
-}
-
-// cell keeps a tenant's text in its column, and from the terminal's controls.
-func cell(text string) string {
-	if text == "" {
-		return "-"
-	} else if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }

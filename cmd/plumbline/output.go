@@ -4,7 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
+	"unicode"
+
+	"github.com/plumbline/plumbline/internal/agent"
 
 	"golang.org/x/term"
 
@@ -20,6 +26,8 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 func wantsColour(f *os.File) bool {
 	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
+
+func warn(words ...any) { fmt.Fprint(os.Stderr, "warning: ", fmt.Sprintln(words...)) }
 
 func printJSON(document any) error {
 	encoder := json.NewEncoder(os.Stdout)
@@ -77,4 +85,45 @@ func paintState[State ~string](state State) string {
 		State(model.Active): 32, State(model.OperatingOnline): 32, State(model.Down): 33, State(model.OperatingDegraded): 33, State(model.Error): 31,
 	}[state]
 	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", colour, state)
+}
+
+// labelled quotes the label, which is a tenant's text on an operator's terminal.
+func labelled(name, label string) string {
+	if label == "" {
+		return name
+	}
+	return fmt.Sprintf("%s %q", name, label)
+}
+
+func ownedBy(instance string) string {
+	if instance == agent.DefaultInstance {
+		return ""
+	}
+	return "instance " + instance
+}
+
+func writeHeading[State ~string](out *strings.Builder, title string, state State, reason string, details []string) {
+	line := fmt.Sprintf("%s  %s  %s", title, paintState(state), strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), ", "))
+	fmt.Fprintln(out, strings.TrimRight(line, " "))
+	if reason != "" {
+		indent := len(title) - len(strings.TrimLeft(title, " "))
+		fmt.Fprintf(out, "%*s  %s\n", indent, "", reason)
+	}
+}
+
+// cell keeps a tenant's text in its column, and from the terminal's controls.
+func cell(text string) string {
+	if text == "" {
+		return "-"
+	} else if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

@@ -1,53 +1,15 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
-	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/metadata"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/networks"
 )
-
-// serviceList is the value of --service.
-type serviceList []model.Service
-
-func (*serviceList) Type() string { return "SERVICES" }
-
-func (l *serviceList) String() string { return strings.Join(l.names(), ", ") }
-
-func (l *serviceList) names() []string {
-	return lists.Map(*l, func(s model.Service) string { return string(s) })
-}
-
-func (l *serviceList) has(service model.Service) bool { return slices.Contains(*l, service) }
-
-func (l *serviceList) Set(text string) error {
-	all := serviceList(model.Services())
-	for name := range strings.SplitSeq(text, ",") {
-		if service := model.Service(strings.TrimSpace(name)); !all.has(service) {
-			return fmt.Errorf("%q is no service; they are %s", name, &all)
-		} else if !l.has(service) {
-			*l = append(*l, service)
-		}
-	}
-	return nil
-}
-
-func (l *serviceList) addFlag(cmd *cobra.Command, usage string) {
-	all := serviceList(model.Services())
-	cmd.Flags().Var(l, "service", usage+"; a list of "+all.String())
-	_ = cmd.RegisterFlagCompletionFunc("service", cobra.FixedCompletions(all.names(), cobra.ShellCompDirectiveNoFileComp))
-}
 
 // fileSources gives each service its source on one watch of the file.
 func (d *daemonRun) fileSources(o *agent.RunOptions) {
@@ -80,20 +42,5 @@ func (d *daemonRun) cloudSource(service model.Service, settings cloudSettings, o
 		closeSource, err = d.openController(settings.controller)
 		o.Sources[service] = d.networks
 		return closeSource, err
-	}
-}
-
-// withGuests adds the metadata service's part, by its settings, to what a one-shot run loads.
-func withGuests(load loader, settings model.Intent) loader {
-	return func(ctx context.Context) (model.Intent, error) {
-		intent, err := load(ctx)
-		if err != nil {
-			return intent, err
-		}
-		part, warnings := metadata.Load(ctx, settings)
-		for _, warning := range warnings {
-			fmt.Fprintln(os.Stderr, "warning:", warning)
-		}
-		return intent.With(model.MetadataService, part), nil
 	}
 }

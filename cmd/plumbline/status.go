@@ -5,9 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
@@ -103,50 +101,4 @@ func statusText(status agent.Status) string {
 		return "Nothing is running here.\n"
 	}
 	return out.String()
-}
-
-// labelled quotes the label, which is a tenant's text on an operator's terminal.
-func labelled(name, label string) string {
-	if label == "" {
-		return name
-	}
-	return fmt.Sprintf("%s %q", name, label)
-}
-
-func ownedBy(instance string) string {
-	if instance == agent.DefaultInstance {
-		return ""
-	}
-	return "instance " + instance
-}
-
-func writeHeading[State ~string](out *strings.Builder, title string, state State, reason string, details []string) {
-	line := fmt.Sprintf("%s  %s  %s", title, paintState(state), strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), ", "))
-	fmt.Fprintln(out, strings.TrimRight(line, " "))
-	if reason != "" {
-		indent := len(title) - len(strings.TrimLeft(title, " "))
-		fmt.Fprintf(out, "%*s  %s\n", indent, "", reason)
-	}
-}
-
-func writeVPN(out *strings.Builder, name string, vpn model.VPNStatus) {
-	details := []string{ownedBy(vpn.Instance), "namespace " + vpn.Namespace, vpn.Backend}
-	if vpn.ESP != "" {
-		details = append(details, vpn.ESP+" ESP")
-	}
-	writeHeading(out, labelled(model.VPNScope(name), vpn.Label), vpn.Status, vpn.Reason, details)
-
-	for _, name := range slices.Sorted(maps.Keys(vpn.Connections)) {
-		conn := vpn.Connections[name]
-		writeHeading(out, "  "+labelled(name, conn.Label), conn.Status, conn.Reason, []string{"peer " + conn.Peer})
-		if ike := conn.IKE; ike != nil {
-			fmt.Fprintf(out, "    IKEv%d  %s, rekey in %s\n", ike.Version, ike.Algorithms, time.Duration(ike.RekeyIn)*time.Second)
-		}
-		for _, sa := range conn.Children {
-			fmt.Fprintf(out, "    %-5s  %s, rekey in %s\n           %s === %s, %s in, %s out\n",
-				sa.Protocol, sa.Algorithms, time.Duration(sa.RekeyIn)*time.Second,
-				strings.Join(sa.LocalCIDRs, " "), strings.Join(sa.PeerCIDRs, " "), humanize.Bytes(sa.BytesIn), humanize.Bytes(sa.BytesOut))
-		}
-	}
-	out.WriteByte('\n')
 }

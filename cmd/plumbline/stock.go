@@ -2,11 +2,15 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/plumbline/plumbline/internal/ovn"
+	"github.com/plumbline/plumbline/state/neutron"
 
 	"github.com/prometheus/procfs"
 
@@ -75,4 +79,12 @@ func checkStockAgentGone(name string) error {
 		}
 	}
 	return nil
+}
+
+// checkMetadataAgentGone looks for the packaging that the files are for, and for the standalone one.
+func checkMetadataAgentGone(settings neutron.MetadataSettings) error {
+	if settings.Agent == ovn.NeutronAgent {
+		return errors.Join(checkStockAgentGone(metadataAgent), checkStockAgentGone(extensibleAgent))
+	}
+	return checkStockAgentGone(metadataAgent)
 }

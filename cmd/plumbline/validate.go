@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,7 +54,7 @@ func validateSettings(in input) error {
 	if vpn := all.vpn; vpn.L3 {
 		fmt.Fprintf(&out, "Valid: host %s, %s, in the L3 agent's routers.\n", vpn.Host, vpn.Backend)
 		if vpn.Rival != "" {
-			fmt.Fprintln(os.Stderr, "warning: only a dry run is possible:", vpn.Rival)
+			warn("only a dry run is possible:", vpn.Rival)
 		}
 	} else if in.services.has(model.MainService) {
 		fmt.Fprintf(&out, "Valid: host %s, %s, Open vSwitch at %s, Southbound database at %s.\n", vpn.Host, vpn.Backend, vpn.OVS, vpn.Southbound)
@@ -67,30 +66,9 @@ func validateSettings(in input) error {
 		c := all.controller
 		fmt.Fprintf(&out, "Valid: metadata by default %t, sync mode %s, Northbound database at %s.\n", c.Default, c.Sync, c.Northbound)
 		if !c.API.IsSet() {
-			fmt.Fprintln(os.Stderr, "warning: no file says how to reach Neutron's API, so the controller needs --source db and keeps no ports")
+			warn("no file says how to reach Neutron's API, so the controller needs --source db and keeps no ports")
 		}
 	}
 	_, err = fmt.Print(out.String())
 	return err
-}
-
-// load prints each fault on a line of its own, in the form that editors follow.
-func load(path string, o file.Options) (model.Intent, error) {
-	o.Stdin = os.Stdin
-	result, err := file.Load(path, o)
-	for _, warning := range result.Warnings {
-		fmt.Fprintln(os.Stderr, "warning:", warning)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return model.Intent{}, exitTrouble
-	}
-	return result.Intent, nil
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -57,7 +57,7 @@ func Examine(ctx context.Context, services ...model.Service) []Finding {
 		findings = append(findings, links()...)
 	}
 	if len(services) == 0 || slices.Contains(services, model.MainService) {
-		findings = append(findings, vpnService(ctx, privileged)...)
+		findings = append(findings, mainService(ctx, privileged)...)
 	}
 	if len(services) == 0 || slices.Contains(services, model.MetadataService) {
 		findings = append(findings, metadataService(ctx, privileged)...)
@@ -65,7 +65,7 @@ func Examine(ctx context.Context, services ...model.Service) []Finding {
 	return findings
 }
 
-func vpnService(ctx context.Context, privileged bool) (findings []Finding) {
+func mainService(ctx context.Context, privileged bool) (findings []Finding) {
 	kernel := gateway.Kernel{ESP: true} // Unprobed, ask only for what every host needs.
 	if privileged {
 		var err error

@@ -1,12 +1,8 @@
 package networks
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/internal/rundir"
-	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -56,60 +52,4 @@ func (s *Source) settingsOf(intent model.Intent) *settings {
 		return &settings{}
 	}
 	return &settings{remote: noted}
-}
-
-// take waits for a reading to be confirmed: in a file that was cut short, a
-// network's entry may be missing.
-func (s *Source) take(r model.Reading) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.file = r; r.Confirmed && (r.Err == nil || r.Usable && r.Intent.Metadata != nil) {
-		s.settings = s.settingsOf(r.Intent)
-	}
-	wait.Nudge(s.wake)
-}
-
-func notePath(instance string) string { return rundir.Instance(instance, "networks") }
-
-// keepNote has the note name the database for as long as there may be something of ours in it.
-func (s *Source) keepNote(asked *settings, vacant bool) (err error) {
-	var noted ovsdb.Remote
-	switch {
-	case asked.remote.Endpoints == "":
-	case asked.metadata == nil && vacant:
-		s.mu.Lock()
-		if s.settings == asked {
-			s.settings = &settings{}
-		}
-		s.mu.Unlock()
-		wait.Nudge(s.wake)
-		err = rundir.Remove(notePath(s.instance))
-	case rundir.ReadJSON(notePath(s.instance), &noted) != nil || noted != asked.remote:
-		err = rundir.WriteJSON(s.instance, notePath(s.instance), asked.remote)
-	}
-	if err != nil {
-		return fmt.Errorf("the note of where the metadata ports are cannot be kept: %w", err)
-	}
-	return nil
-}
-
-// Settle returns once the Southbound database has what was written.
-func (s *Source) Settle(ctx context.Context) error {
-	db, err := s.Northbound()
-	if err != nil {
-		return err
-	}
-	return db.Settle(ctx)
-}
-
-// End follows the writes of a single run on a file.
-func (s *Source) End(ctx context.Context) error {
-	switch {
-	case s.settings.remote.Endpoints == "":
-		return rundir.Remove(notePath(s.instance))
-	case s.settings.metadata != nil:
-		return s.keepNote(s.settings, false)
-	}
-	left, _ := s.Load(ctx)
-	return s.keepNote(s.settings, len(left.Networks)+len(left.Unknown) == 0)
 }

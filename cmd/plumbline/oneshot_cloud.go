@@ -20,7 +20,7 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	j := job{cloud: true, load: func(context.Context) (model.Intent, error) { return model.Intent{}, nil }}
+	j := job{cloud: true, load: fixed(model.Intent{})}
 	if o.services.has(model.MainService) {
 		source, err := o.openCloud(settings.vpn, o.dryRun, slog.New(slog.DiscardHandler))
 		if err != nil {
@@ -33,7 +33,7 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 		if err := checkMetadataAgentGone(settings.metadata); err != nil && !o.dryRun {
 			return err
 		}
-		j.load = withGuests(j.load, settings.metadata.Intent)
+		j.load = j.load.withGuests(settings.metadata.Intent)
 	}
 	if o.services.has(model.MetadataControllerService) {
 		closeSource, err := o.openController(settings.controller)
@@ -41,7 +41,7 @@ func (o *oneShot) runInCloud(cmd *cobra.Command) error {
 			return err
 		}
 		defer closeSource()
-		j.load = withNetworks(j.load, o.networks)
+		j.load = j.load.with(model.MetadataControllerService, o.networks.Load)
 	}
 	return o.run(cmd, j)
 }
