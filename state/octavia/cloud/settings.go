@@ -17,6 +17,7 @@ import (
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
@@ -30,6 +31,7 @@ type Settings struct {
 	Topology         model.Topology
 	ImageTags, Zones []string            // what a flavor may name; may be empty
 	Quotas           map[record.Kind]int // the defaults that are limits
+	Health           health.Settings
 
 	OVS     string
 	OVSTLS  model.TLS
@@ -62,7 +64,7 @@ func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 	}
 	r := &reader{config.Reader{Files: files}}
 	s := Settings{
-		BaseURL: r.baseURL(), Quotas: r.quotas(),
+		BaseURL: r.baseURL(), Quotas: r.quotas(), Health: r.health(),
 		ImageTags: r.list(optImageTag), Zones: r.list(optZone),
 		Listen: r.listen(), Providers: r.providers(),
 		Keystone: cmp.Or(choices.Auth, r.choice(optAuthStrategy, "keystone", "noauth")) == "keystone",
@@ -230,7 +232,7 @@ func (r *reader) refuse() {
 		r.faultUnless(strings.EqualFold(r.text(option), option.Default), option, "is not supported, except at Octavia's default")
 	}
 	for _, value := range r.Files.Undeclared(optRoles.Section) {
-		r.Check(value.Faultf("there is no such option; the section has only %s", optRoles.Name))
+		r.Check(value.Faultf("there is no such option; the section has only %s and %s", optRoles.Name, optEncryptBeats.Name))
 	}
 }
 
