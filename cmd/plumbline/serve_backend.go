@@ -24,6 +24,7 @@ type backend struct {
 	logging neutron.Logging
 	store   store.Options
 	cloud   *cloud.Cloud // nil without octavia.conf
+	local   *local.Site  // nil without a file
 	// attach, if set, completes it once the store is open.
 	attach func()
 }
@@ -63,7 +64,7 @@ func (s *serveRun) useFile(b *backend) error {
 	}
 	b.attach = func() {
 		site := local.NewSite(b.api.Store, intent, watch)
-		b.site, b.api.Networks = site, site
+		b.site, b.api.Networks, b.local = site, site, site
 	}
 	return nil
 }
@@ -77,6 +78,9 @@ func (b *backend) open(ctx context.Context) (err error) {
 
 func (b *backend) close() {
 	_ = b.api.Store.Close()
+	if b.local != nil {
+		b.local.Close()
+	}
 	if b.cloud != nil {
 		b.cloud.Close()
 	}

@@ -7,6 +7,8 @@
 //   - A reload forgets which members are down, and all counters. See proxy.go
 //     and statistics.go.
 //   - A pair's VIPs belong to keepalived, so they are held and never wanted.
+//   - A replacement must not take the VIPs from the survivor of a pair, and the
+//     replaced may go on claiming them. See pair.go and contest.go.
 package amphora
 
 import (
@@ -62,9 +64,10 @@ type appliance struct {
 	scope engine.Scope
 }
 
+// appliances are those on this host.
 func appliances(s engine.Scope, lb model.LoadBalancer) []appliance {
 	var all []appliance
-	for _, a := range lb.Amphorae {
+	for _, a := range lb.AmphoraeHere() {
 		all = append(all, appliance{a, lb, s})
 	}
 	return all
@@ -75,8 +78,15 @@ func (a appliance) slot() slot { return slotOf(a.Amphora) }
 // Compile implements [balancer.Provider].
 func (Provider) Compile(ctx context.Context, host network.Host, lb model.LoadBalancer) (*engine.Desired, error) {
 	s := host.Scope(model.LoadBalancerScope(lb.ID))
+	if len(lb.AmphoraeHere()) == 0 {
+		return nil, engine.Invalid.Errorf("none of its amphorae is on this host")
+	}
+	last, err := lastAccepted(s)
+	if err != nil {
+		return nil, err
+	}
 	d := &engine.Desired{}
-	chosen, err := choose(ctx, d, s, lb)
+	chosen, err := choose(ctx, d, s, lb, last)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +98,9 @@ func (Provider) Compile(ctx context.Context, host network.Host, lb model.LoadBal
 			return nil, err
 		}
 		processes = append(processes, started...)
+		if chosen.LoadBalancer.VIP.Contested || last.LoadBalancer.VIP.Contested {
+			d.TendWith(a.insist)
+		}
 	}
 	d.Add(file.DirectoryOf(s.Instance, s.Name))
 	d.TendWith(func(ctx context.Context) time.Duration {
@@ -99,9 +112,16 @@ func (Provider) Compile(ctx context.Context, host network.Host, lb model.LoadBal
 	return d, nil
 }
 
+// CompileSpare returns an amphora that waits for a load balancer, which then takes over its namespace.
+func CompileSpare(a model.Amphora) *engine.Desired {
+	d := &engine.Desired{}
+	d.Add(namespace.Namespace{Name: a.Netns()})
+	return d
+}
+
 // compile adds one amphora, and returns its processes.
 func (a appliance) compile(ctx context.Context, d *engine.Desired, host network.Host, chosen design) ([]process.Process, error) {
-	d.Add(namespace.Namespace{Name: a.Netns()})
+	d.Add(namespace.Namespace{Name: a.Netns(), From: model.SpareScope(a.ID)})
 	var guards []engine.Dep
 	for _, table := range a.firewall() {
 		d.Add(table)

@@ -35,11 +35,7 @@ type design struct {
 
 // choose returns the design to build, and adds its files. That is the one of
 // the load balancer or, if that is refused, the last that was not.
-func choose(ctx context.Context, d *engine.Desired, s engine.Scope, lb model.LoadBalancer) (design, error) {
-	last, err := lastAccepted(s)
-	if err != nil {
-		return design{}, err
-	}
+func choose(ctx context.Context, d *engine.Desired, s engine.Scope, lb model.LoadBalancer, last design) (design, error) {
 	chosen, err := propose(ctx, s, lb, last)
 	refused, isRefused := errors.AsType[refusal](err)
 	switch {
@@ -99,7 +95,7 @@ func propose(ctx context.Context, s engine.Scope, lb model.LoadBalancer, last de
 		return next, nil
 	}
 
-	first := slotOf(lb.Amphorae[0])
+	first := slotOf(lb.AmphoraeHere()[0])
 	check := next.proxy("", first)
 	check.Command = withProbe(haproxy.CheckCommand(first.proxy()))
 	err = process.Try(ctx, check)
@@ -109,10 +105,10 @@ func propose(ctx context.Context, s engine.Scope, lb model.LoadBalancer, last de
 	return next, err
 }
 
-// fewestDescriptors is the limit that suits both of a pair, which share their files.
+// fewestDescriptors is the limit that suits all on this host, which share their files.
 func fewestDescriptors(s engine.Scope, lb model.LoadBalancer) (int, error) {
 	fewest := math.MaxInt
-	for _, a := range lb.Amphorae {
+	for _, a := range lb.AmphoraeHere() {
 		limit, err := process.Descriptors(s, slotOf(a).proxy())
 		if err != nil {
 			return 0, err
@@ -120,6 +116,16 @@ func fewestDescriptors(s engine.Scope, lb model.LoadBalancer) (int, error) {
 		fewest = min(fewest, limit)
 	}
 	return fewest, nil
+}
+
+// amphoraIn is zero if the slot is empty on this host.
+func (d design) amphoraIn(at slot) model.Amphora {
+	for _, a := range d.LoadBalancer.AmphoraeHere() {
+		if slotOf(a) == at {
+			return a
+		}
+	}
+	return model.Amphora{}
 }
 
 func (d design) memory() int64 { return cmp.Or(d.LoadBalancer.MemoryLimit, defaultMemory) }

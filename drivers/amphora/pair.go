@@ -17,9 +17,9 @@ const (
 	probeFile = "probe.cfg"
 	// probePort is on the amphora's loopback, where no listener is.
 	probePort = 1024
-	// ovnPatience lets OVN install a new port. A rebuilt amphora that heard
-	// nothing meanwhile would take the VIPs from the one that has them.
-	ovnPatience = 2 * time.Second
+	// deafness lets OVN install a new port, and a survivor learn of its new peer. An
+	// amphora that heard nothing meanwhile would take the VIPs from the one that has them.
+	deafness = 2 * time.Second
 )
 
 // probeConfig gives keepalived a socket to ask HAProxy at. Unlike a frontend it
@@ -50,13 +50,13 @@ func baseAddress(a model.Amphora) netip.Addr {
 	return a.Port.Addresses[0].Addr()
 }
 
-func (a appliance) peerAddress() netip.Addr {
+func (a appliance) peer() model.Amphora {
 	for _, other := range a.lb.Amphorae {
 		if other.ID != a.ID {
-			return baseAddress(other)
+			return other
 		}
 	}
-	return netip.Addr{}
+	return model.Amphora{}
 }
 
 // peers are the HAProxy processes that share persistence tables. A single one
@@ -74,19 +74,20 @@ func peers(lb model.LoadBalancer) []haproxy.Peer {
 }
 
 func (a appliance) vrrp() (process.Process, error) {
+	peer := a.peer()
 	v := keepalived.VRRP{
-		Link: a.Port.Name, Self: baseAddress(a.Amphora), Peer: a.peerAddress(), Addresses: a.lb.VIP.Addresses(),
-		Preferred: a.Role == model.RoleMaster, Check: fmt.Sprintf(probeScript, probePort),
+		Link: a.Port.Name, Self: baseAddress(a.Amphora), Peer: baseAddress(peer), Addresses: a.lb.VIP.Addresses(),
+		Preferred: a.Since < peer.Since || a.Since == peer.Since && a.Role == model.RoleMaster, Check: fmt.Sprintf(probeScript, probePort),
 	}
-	if a.Port.OVNPort != "" {
-		v.Deaf = ovnPatience
+	if a.Port.OVNPort != "" || a.Since > peer.Since {
+		v.Deaf = deafness
 	}
 	return v.Process(a.Netns(), a.slot().vrrp())
 }
 
 // peersOnly keeps others from the port where tables are shared, which asks for no password.
 func (a appliance) peersOnly() iptables.Chain {
-	self, peer := baseAddress(a.Amphora), a.peerAddress()
+	self, peer := baseAddress(a.Amphora), baseAddress(a.peer())
 	rule := fmt.Sprintf("! -s %s/%d -d %s/%[2]d ! -i lo -p tcp -m tcp --dport %[4]d -j DROP", peer, self.BitLen(), self, haproxy.PeerPort)
 	return iptables.Chain{Name: "peers", From: []string{"INPUT"}, First: true, Rules: []string{rule}}
 }

@@ -30,6 +30,7 @@ func (c counts) add(more counts) {
 
 // ledger keeps a slot's counts from one worker to the next, each of which counts from zero.
 type ledger struct {
+	Amphora string            `json:"amphora"`
 	Ended   counts            `json:"ended"`   // the sum over workers that are gone
 	Workers map[string]counts `json:"workers"` // the last reading of each other one
 }
@@ -38,12 +39,14 @@ func (at slot) ledgerPath(s engine.Scope) string {
 	return rundir.Scope(s.Instance, s.Name, "statistics", at.proxy())
 }
 
-func (at slot) readLedger(s engine.Scope) (ledger, error) {
-	l := ledger{Ended: counts{}, Workers: map[string]counts{}}
-	if err := rundir.ReadJSON(at.ledgerPath(s), &l); !rundir.Lost(err) {
+// readLedger is blank for an amphora that has replaced the one in the ledger. With no ID it takes any.
+func (at slot) readLedger(s engine.Scope, amphora string) (ledger, error) {
+	blank := func() ledger { return ledger{Amphora: amphora, Ended: counts{}, Workers: map[string]counts{}} }
+	l := blank()
+	if err := rundir.ReadJSON(at.ledgerPath(s), &l); !rundir.Lost(err) && (l.Amphora == amphora || amphora == "") {
 		return l, err
 	}
-	return ledger{Ended: counts{}, Workers: map[string]counts{}}, nil
+	return blank(), nil
 }
 
 // worker is one that is alive.
@@ -72,7 +75,7 @@ func (at slot) workers(ctx context.Context, s engine.Scope) ([]worker, error) {
 	if last, err := lastAccepted(s); err != nil {
 		return nil, err
 	} else if carriesUDP(last.LoadBalancer) {
-		kernel, err := at.kernelWorker(s, last.LoadBalancer)
+		kernel, err := at.kernelWorker(s, last)
 		return append(all, kernel), err
 	}
 	return all, nil
@@ -92,7 +95,11 @@ func (w worker) counted() counts {
 // record brings the ledger up to date, less the listeners that are gone, and
 // reports whether there are old workers. It writes only if something changed.
 func (at slot) record(ctx context.Context, s engine.Scope, gone func(listener string) bool) (draining bool, err error) {
-	was, err := at.readLedger(s)
+	last, err := lastAccepted(s)
+	if err != nil {
+		return false, err
+	}
+	was, err := at.readLedger(s, last.amphoraIn(at).ID)
 	if err != nil {
 		return false, err
 	}
@@ -100,12 +107,12 @@ func (at slot) record(ctx context.Context, s engine.Scope, gone func(listener st
 	if err != nil {
 		return false, err
 	}
-	now := ledger{Ended: maps.Clone(was.Ended), Workers: map[string]counts{}}
-	for key, last := range was.Workers {
+	now := ledger{Amphora: was.Amphora, Ended: maps.Clone(was.Ended), Workers: map[string]counts{}}
+	for key, reading := range was.Workers {
 		if slices.ContainsFunc(workers, func(w worker) bool { return w.key == key }) {
-			now.Workers[key] = maps.Clone(last)
+			now.Workers[key] = maps.Clone(reading)
 		} else {
-			now.Ended.add(last)
+			now.Ended.add(reading)
 		}
 	}
 	for _, w := range workers {
@@ -127,7 +134,7 @@ func tendStatistics(ctx context.Context, s engine.Scope, lb model.LoadBalancer) 
 	gone := func(id string) bool {
 		return !slices.ContainsFunc(lb.Listeners, func(l model.Listener) bool { return l.ID == id })
 	}
-	for _, a := range lb.Amphorae {
+	for _, a := range lb.AmphoraeHere() {
 		if draining, _ := slotOf(a).record(ctx, s, gone); draining { // The pass has reported what is wrong.
 			again = drainInterval
 		}

@@ -26,37 +26,41 @@ import (
 const statusPatience = 5 * time.Second
 
 // Status implements [balancer.Provider]. Listeners and pools are as the amphora
-// that has the VIPs sees them; statistics are over all that there have been.
+// that has the VIPs sees them, or a standby whose peer is on another host.
+// Statistics are over all slots, also one that is empty now.
 func (Provider) Status(ctx context.Context, s engine.Scope, lb model.LoadBalancer) balancer.Report {
 	if last, _ := lastAccepted(s); last.Files != nil { // It is what runs, even if a later one was refused.
 		lb = last.LoadBalancer
 	}
 	report := balancer.Report{Listeners: map[string]balancer.ListenerReport{}, Amphorae: map[string]model.AmphoraStatus{}}
-	workers := map[slot][]worker{}
+	here, sum := appliances(s, lb), counts{}
 	var serving bool
 	var fault string
-	for _, a := range appliances(s, lb) {
+	for _, a := range here {
 		status, live := a.status(ctx)
 		if status.Status == model.Active && serving {
 			status.Status, status.Reason = model.Down, "it has the VIP too: the two do not hear each other's VRRP"
 		}
-		report.Amphorae[a.ID], workers[a.slot()] = status, live
-		switch status.Status {
-		case model.Active:
+		l, _ := a.slot().readLedger(s, a.ID) // What is live is better than nothing.
+		status.Stats = l.total(live)
+		sum.add(status.Stats)
+		switch report.Amphorae[a.ID] = status; {
+		case status.Status == model.Down:
+			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
+		case status.Status == model.Active || a.peer().Elsewhere:
 			serving = true
 			report.Listeners, report.Pools, report.Reason = served(lb, live)
-		case model.Down:
-			fault = cmp.Or(fault, fmt.Sprintf("amphora %s is down: %s", a.ID, status.Reason))
 		}
 	}
 	if !serving {
 		report.Reason = cmp.Or(fault, "neither amphora has taken the VIP yet")
 	}
 
-	sum := counts{}
 	for _, at := range slots() {
-		l, _ := at.readLedger(s) // What is live is better than nothing.
-		sum.add(l.total(workers[at]))
+		if !slices.ContainsFunc(here, func(a appliance) bool { return a.slot() == at }) {
+			l, _ := at.readLedger(s, "")
+			sum.add(l.total(nil))
+		}
 	}
 	for id, stats := range sum { // To fall to zero and come back would count as new traffic.
 		listener, open := report.Listeners[id]

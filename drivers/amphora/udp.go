@@ -116,12 +116,12 @@ func (a appliance) addIPVS(d *engine.Desired, deps []engine.Dep) ([]process.Proc
 }
 
 // kernelWorker is IPVS as one more worker, whose counts begin with each keepalived.
-func (at slot) kernelWorker(s engine.Scope, lb model.LoadBalancer) (worker, error) {
-	here := slices.IndexFunc(lb.Amphorae, func(a model.Amphora) bool { return slotOf(a) == at })
-	if here < 0 {
+func (at slot) kernelWorker(s engine.Scope, d design) (worker, error) {
+	here := d.amphoraIn(at)
+	if here.ID == "" {
 		return worker{}, process.ErrNotRunning
 	}
 	id := process.IdentityOf(s, at.ipvs())
-	report, err := keepalived.ReportIPVS(lb, lb.Amphorae[here].Netns(), process.Alive(s, at.ipvs()))
+	report, err := keepalived.ReportIPVS(d.LoadBalancer, here.Netns(), process.Alive(s, at.ipvs()))
 	return worker{key: fmt.Sprintf("ipvs/%d/%d", id.PID, id.Start), Stats: haproxy.Stats{Listeners: report.Listeners, Pools: report.Pools}}, err
 }

@@ -25,7 +25,7 @@ func rollUp(lb model.LoadBalancer, can model.Capabilities, r Report, provisioned
 	}
 
 	v := verdict{status: model.OperatingOnline}
-	if v.weighAmphorae(r.Amphorae, missing); r.Unknown {
+	if v.weighAmphorae(r.Amphorae, len(lb.AmphoraeHere()) < len(lb.Amphorae), missing); r.Unknown {
 		v.weigh(missing, r.Reason)
 	}
 	for _, pool := range lb.Pools {
@@ -107,11 +107,12 @@ func (v *verdict) weigh(status model.OperatingStatus, reason string) {
 }
 
 // weighAmphorae leaves a load balancer ONLINE that has lost only its standby, as Octavia does.
-func (v *verdict) weighAmphorae(amphorae map[string]model.AmphoraStatus, missing model.OperatingStatus) {
+// A standby whose peer is elsewhere has heard that peer, or it would have the VIP itself.
+func (v *verdict) weighAmphorae(amphorae map[string]model.AmphoraStatus, peerElsewhere bool, missing model.OperatingStatus) {
 	active, reason := len(amphorae) == 0, ""
 	for _, id := range slices.Sorted(maps.Keys(amphorae)) {
 		a := amphorae[id]
-		if active = active || a.Status == model.Active; a.Status != model.Active && a.Status != model.Standby {
+		if active = active || a.Status == model.Active || peerElsewhere && a.Status == model.Standby; a.Status != model.Active && a.Status != model.Standby {
 			reason = cmp.Or(reason, fmt.Sprintf("amphora %s is down: %s", id, a.Reason))
 		}
 	}

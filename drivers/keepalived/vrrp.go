@@ -21,7 +21,7 @@ type VRRP struct {
 	Link       string
 	Self, Peer netip.Addr     // of one family; they speak by unicast
 	Addresses  []netip.Prefix // at least one is of that family
-	// Preferred wins when both start at once.
+	// Preferred wins when both start at once, and when both have the addresses.
 	Preferred bool
 	// Deaf is how long after its start it may be unable to hear its peer.
 	Deaf time.Duration

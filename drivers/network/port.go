@@ -13,7 +13,6 @@ import (
 	"github.com/plumbline/plumbline/resources/address"
 	"github.com/plumbline/plumbline/resources/link"
 	"github.com/plumbline/plumbline/resources/namespace"
-	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/resources/ovsport"
 	"github.com/plumbline/plumbline/resources/route"
 	"github.com/plumbline/plumbline/resources/sysctl"
@@ -115,11 +114,7 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 	if !l.Detached {
 		return nil
 	}
-	if port.Switch == "" {
-		d.Add(switchPort)
-	} else { // A foreign logical port of that name must not be bound.
-		d.Add(switchPort, engine.After(ovnrow.SwitchPortKey(port.OVNPort)).IfManaged())
-	}
+	d.Add(switchPort)
 	if port.OVNPort != "" && !w.Unannounced {
 		d.TendWith(h.announcer(switchPort))
 	}

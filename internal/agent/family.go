@@ -32,7 +32,7 @@ type family struct {
 }
 
 func families() []family {
-	return []family{bridgeFamily(), vpnFamily(), balancerFamily(), routerFamily(), namespaceFamily(), networkFamily(), metadataFamily()}
+	return []family{bridgeFamily(), vpnFamily(), balancerFamily(), spareFamily(), routerFamily(), namespaceFamily(), networkFamily(), metadataFamily()}
 }
 
 func (f family) has(scope string) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/plumbline/plumbline/drivers/ovnbalancer"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lists"
+	"github.com/plumbline/plumbline/resources/namespace"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -37,16 +38,17 @@ func balancersByScope(intent model.Intent) map[string]model.LoadBalancer {
 func (a *Agent) declareBalancers(b brief) (all []declaration) {
 	for _, lb := range b.LoadBalancers {
 		var ports []model.Port
-		for _, amphora := range lb.Amphorae {
+		for _, amphora := range lb.AmphoraeHere() {
 			ports = append(ports, amphora.Ports()...)
 		}
+		namespaces := lists.Map(lb.AmphoraeHere(), model.Amphora.Netns)
 		all = append(all, declaration{
 			Spec: engine.Spec{
-				Name: scopeOfBalancer(lb), After: []string{model.HostScope},
+				Name: scopeOfBalancer(lb), After: []string{model.HostScope}, Inherits: lists.Map(namespaces, namespace.Key),
 				Compile: func(ctx context.Context) (*engine.Desired, error) { return a.compileBalancer(ctx, b, lb) },
 			},
 			inputs:  []any{lb, b.OVS, b.OVSTLS, b.Cluster, dissenter(b.Duty, lb)},
-			uses:    b.plugged(lists.Map(lb.Amphorae, model.Amphora.Netns), ports...),
+			uses:    b.plugged(namespaces, ports...),
 			outline: func(n *note) { n.LoadBalancer = balancer.Outline(lb) },
 		})
 	}
@@ -78,11 +80,7 @@ func (a *Agent) compileBalancer(ctx context.Context, b brief, lb model.LoadBalan
 	if other := dissenter(b.Duty, lb); other != "" {
 		return nil, engine.Waiting.Errorf("the file of %s has it differently, so its rows stay as they are until all live hosts agree", other)
 	}
-	d, err := a.balancers.Compile(ctx, b.host, lb)
-	if err != nil {
-		return nil, err
-	}
-	return d, a.onOVN.AddPorts(d, b.Cluster, lb)
+	return a.balancers.Compile(ctx, b.host, lb)
 }
 
 // dissenter names a host that would undo this one's writes to a load balancer's rows.

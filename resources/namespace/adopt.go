@@ -61,19 +61,6 @@ func RemoveStock(ctx context.Context, s engine.Scope, name string) error {
 	return removeName(name)
 }
 
-func adopt(s engine.Scope, name string) error {
-	alias, err := mark.Of(s).Alias(adoptedNote)
-	if err != nil {
-		return err
-	}
-	if _, owner, err := inspect(name); err != nil {
-		return err
-	} else if owner != (mark.Owner{}) && owner != mark.Of(s) {
-		return engine.Conflict.Errorf("it %s", owner.ForeignTo(s))
-	}
-	return netns.Netlink(name, func(h *netlink.Handle) error { return h.LinkSetAlias(loopback(), alias) })
-}
-
 // Adopted reports whether the scope owns a namespace that the stock agent made,
 // and that may therefore hold what its daemons left.
 func Adopted(s engine.Scope, name string) (bool, error) {

@@ -20,6 +20,8 @@ const KindName = "namespace"
 // Namespace is a named network namespace whose loopback is up.
 type Namespace struct {
 	Name string
+	// From names a departing scope of the same instance to take it over from, if that has it.
+	From string
 
 	stub         bool // the name is there without its mount
 	loopbackDown bool
@@ -69,8 +71,10 @@ func (handler) Observe(_ context.Context, s engine.Scope, want []Namespace) ([]e
 			return nil, err
 		}
 		found := engine.Found[Namespace]{Value: have, Foreign: owner.ForeignTo(s)}
-		wanted := slices.Contains(want, Namespace{Name: key.Name})
-		switch {
+		at := slices.IndexFunc(want, func(n Namespace) bool { return n.Name == key.Name })
+		switch wanted := at >= 0; {
+		case wanted && !have.stub && want[at].From != "" && owner == mark.Owner{Instance: s.Instance, Scope: want[at].From}:
+			found.Value.From, found.Foreign = owner.Scope, ""
 		case found.Foreign != "" && !wanted:
 			continue
 		case found.Foreign == engine.NotOurs && have.stub:
@@ -95,6 +99,9 @@ func (handler) Diff(have, want Namespace) []engine.Change {
 	if have.stub && !want.stub {
 		changes.Compare("state", "unfinished", "mounted", engine.Recreate)
 	}
+	if have.From != "" {
+		changes.Compare("owner", have.From, "this scope", engine.InPlace)
+	}
 	if have.loopbackDown && !want.loopbackDown {
 		changes.Compare("lo", "down", "up", engine.InPlace)
 	}
@@ -106,11 +113,30 @@ func (handler) Apply(_ context.Context, s engine.Scope, have *Namespace, want Na
 		return create(want.Name, mark.Of(s))
 	}
 	if have.adoptable {
-		if err := adopt(s, want.Name); err != nil {
+		if err := remark(s, want.Name, mark.Owner{}, adoptedNote); err != nil {
+			return err
+		}
+	}
+	if have.From != "" {
+		if err := remark(s, want.Name, mark.Owner{Instance: s.Instance, Scope: have.From}); err != nil {
 			return err
 		}
 	}
 	return netns.Netlink(want.Name, func(h *netlink.Handle) error { return h.LinkSetUp(loopback()) })
+}
+
+// remark makes a namespace the scope's, if it still is its former owner's.
+func remark(s engine.Scope, name string, former mark.Owner, notes ...string) error {
+	alias, err := mark.Of(s).Alias(notes...)
+	if err != nil {
+		return err
+	}
+	if _, owner, err := inspect(name); err != nil {
+		return err
+	} else if owner != former && owner != mark.Of(s) {
+		return engine.Conflict.Errorf("it %s", owner.ForeignTo(s))
+	}
+	return netns.Netlink(name, func(h *netlink.Handle) error { return h.LinkSetAlias(loopback(), alias) })
 }
 
 func (handler) Delete(ctx context.Context, s engine.Scope, have Namespace) error {

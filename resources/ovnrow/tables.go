@@ -3,7 +3,6 @@ package ovnrow
 import (
 	"net/netip"
 
-	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 )
 
@@ -37,11 +36,6 @@ type SwitchPort struct {
 	PortSecurity []string          `ovsdb:"port_security"`
 	Options      map[string]string `ovsdb:"options"`
 	Enabled      *bool             `ovsdb:"enabled"`
-}
-
-// SwitchPortKey identifies a [SwitchPort].
-func SwitchPortKey(name string) engine.Key {
-	return Row[SwitchPort]{Columns: SwitchPort{Name: name}}.Key()
 }
 
 func (SwitchPort) Table() string { return "Logical_Switch_Port" }

@@ -66,7 +66,7 @@ func allPorts(root *field, intent Intent) (ports []placedPort) {
 		ports = append(ports, vpnPorts(root.at("vpns").at(vpn.Name), vpn)...)
 	}
 	for _, lb := range intent.LoadBalancers {
-		for _, amphora := range lb.Amphorae {
+		for _, amphora := range lb.AmphoraeHere() {
 			ports = append(ports, amphoraPorts(root.at("loadbalancers").at(lb.ID), amphora)...)
 		}
 	}

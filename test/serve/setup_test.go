@@ -149,7 +149,6 @@ namespaces:
 	ports("4")
 	c.Delete(pair)
 	ports("2")
-	c.Stop()
-	s.Says(0, single.ID, "destroy", "--instance", "api")
+	c.Delete(single)
 	ports("1")
 }

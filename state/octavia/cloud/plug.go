@@ -8,11 +8,15 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
+
+// The names of an amphora's ports go on with its id.
+const basePortPrefix, memberPortPrefix = "octavia-lb-vrrp-", "octavia-lb-member-"
 
 // plugging is one call of Plug.
 type plugging struct {
@@ -29,13 +33,15 @@ func (n *networks) Plug(ctx context.Context, needs tenant.Needs) (plugs tenant.P
 		return plugs, err
 	} else if p.holdings, err = n.holdingsOf(ctx, needs.LoadBalancer.ID); err != nil {
 		return plugs, err
+	} else if err = p.fence(ctx); err != nil {
+		return plugs, err
 	} else if p.VIP, err = p.keepVIP(ctx, needs); err != nil {
 		return plugs, err
 	} else if err = p.readSubnets(ctx); err != nil {
 		return plugs, err
 	}
 	vips := lists.Map(p.VIP.Addresses(), func(a tenant.Address) netip.Prefix { return p.subnets[a.Subnet].prefix(a.IP) })
-	plugs.VIP = model.VIP{Address: vips[0], Additional: vips[1:]}
+	plugs.VIP = model.VIP{Address: vips[0], Additional: vips[1:], Contested: len(needs.Lingering) > 0}
 	if needs.LoadBalancer.Provider == model.ProviderOVN {
 		plugs.VIP.Switch = model.NeutronSwitchName(p.VIP.Network)
 		plugs.VIP.Ports = lists.Map(p.VIP.Addresses(), func(a tenant.Address) string { return a.Port })
@@ -59,6 +65,26 @@ func (n *networks) Release(ctx context.Context, loadBalancer string, _ ...string
 		return err
 	}
 	return n.removeGroups(ctx, loadBalancer)
+}
+
+// fence deletes the ports of former amphorae. To unbind one would not do: a chassis
+// claims a port without a host as soon as it has the interface, and stays a parent of the VIP's.
+func (p *plugging) fence(ctx context.Context) error {
+	var kept []port
+	for _, held := range p.ports {
+		current := func(a model.Amphora) bool {
+			return held.Name == basePortPrefix+a.ID || strings.HasPrefix(held.Name, memberPortPrefix+a.ID+"-")
+		}
+		// A tenant can give a VIP's port any name.
+		ofAmphora := held.Project == p.ours && (strings.HasPrefix(held.Name, basePortPrefix) || strings.HasPrefix(held.Name, memberPortPrefix))
+		if !ofAmphora || slices.ContainsFunc(p.LoadBalancer.Amphorae, current) {
+			kept = append(kept, held)
+		} else if err := p.remove(ctx, "ports", held.ID); err != nil {
+			return err
+		}
+	}
+	p.ports = kept
+	return nil
 }
 
 // readSubnets passes over a member's subnet that has been deleted, since the member has gone with it.
@@ -148,13 +174,13 @@ func (p *plugging) amphorae(ctx context.Context) ([]model.Amphora, error) {
 func (p *plugging) amphora(ctx context.Context, a model.Amphora, group string, further []subnet) (_ model.Amphora, err error) {
 	home := lists.Map(p.VIP.Addresses(), func(vip tenant.Address) subnet { return p.subnets[vip.Subnet] })
 	pairs := lists.Map(p.VIP.Addresses(), func(vip tenant.Address) addressPair { return addressPair{vip.IP.String()} })
-	if a.Port, err = p.bind(ctx, "octavia-lb-vrrp-"+a.ID, a.Host, home[0], group, pairs); err != nil {
+	if a.Port, err = p.bind(ctx, basePortPrefix+a.ID, a.Host, home[0], group, pairs); err != nil {
 		return a, err
 	}
 	a.Port.Name, a.MemberPorts = "vip", nil
 	// A port for each subnet, so that one can go without a change to the others.
 	for _, s := range further {
-		member, err := p.bind(ctx, "octavia-lb-member-"+a.ID+"-"+s.ID, a.Host, s, group, []addressPair{})
+		member, err := p.bind(ctx, memberPortPrefix+a.ID+"-"+s.ID, a.Host, s, group, []addressPair{})
 		if err != nil {
 			return a, err
 		}

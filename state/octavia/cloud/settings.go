@@ -33,6 +33,7 @@ type Settings struct {
 	Quotas           map[record.Kind]int // the defaults that are limits
 	Health           health.Settings
 
+	Host    string // what Neutron calls this chassis
 	OVS     string
 	OVSTLS  model.TLS
 	Cluster model.Cluster // zero unless the ovn provider is on offer
@@ -40,7 +41,6 @@ type Settings struct {
 	Debug           bool
 	LogFile, LogDir string
 
-	host                        string
 	keystone, neutron, barbican openstack.Config
 	roles                       roleScheme
 	tokenLife                   time.Duration
@@ -71,7 +71,7 @@ func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 		Topology: model.Topology(r.choice(optTopology, string(model.Single), string(model.ActiveStandby))),
 		Debug:    r.Bool(optDebug.Key), LogFile: r.text(optLogFile), LogDir: r.text(optLogDir),
 
-		host:      r.word(optHost),
+		Host:      r.word(optHost),
 		roles:     roleSchemes[r.choice(optRoles, "default", "advanced")],
 		tokenLife: time.Duration(r.number(optTokenLife, -1, 3600)) * time.Second,
 		vips: vipRules{

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/store"
 	"github.com/plumbline/plumbline/state/octavia/tenant"
@@ -18,19 +19,23 @@ import (
 type Watch func(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
 
 // Site is the file as it was last found whole. It implements [tenant.Networks],
-// and keeps the addresses that it hands out in the store.
+// keeps the addresses that it hands out in the store, and makes logical ports in OVN.
 type Site struct {
 	store  *store.Store
 	watch  Watch
 	intent atomic.Pointer[model.Intent]
+	north  ovsdb.Clients
 }
 
 // NewSite starts from a valid intent. With no watch, that never changes.
 func NewSite(s *store.Store, first model.Intent, watch Watch) *Site {
-	site := &Site{store: s, watch: watch}
+	site := &Site{store: s, watch: watch, north: ovsdb.Clients{Database: northbound()}}
 	site.intent.Store(&first)
 	return site
 }
+
+// Close ends the connection to OVN, if there is one.
+func (s *Site) Close() { s.north.Close() }
 
 // Watch follows only the readings that are valid and confirmed, so that a faulty
 // edit holds up no change through the API.
@@ -63,16 +68,4 @@ func (s *Site) subnet(id string) (model.Subnet, error) {
 func (s *Site) Subnet(_ context.Context, _ tenant.Caller, id string) (tenant.Subnet, error) {
 	subnet, err := s.subnet(id)
 	return tenant.Subnet{ID: subnet.ID, Network: subnet.NetworkID, CIDR: subnet.CIDR}, err
-}
-
-func (s *Site) Release(ctx context.Context, loadBalancer string, _ ...string) error {
-	return s.store.Update(ctx, func(tx *store.Tx) error {
-		held, err := tx.AllocationsOf(loadBalancer)
-		for _, allocation := range held {
-			if err == nil {
-				err = tx.Free(allocation)
-			}
-		}
-		return err
-	})
 }

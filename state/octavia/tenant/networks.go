@@ -60,8 +60,8 @@ type Needs struct {
 	// LoadBalancer is read for its ID, provider, listeners and monitored members,
 	// and for the ID, role and host of each amphora. Its certificates may be left out.
 	LoadBalancer model.LoadBalancer
-	// Lingering has the IDs of former amphorae that may still run. Where they
-	// cannot be cut off from a network, their addresses are given to nobody else.
+	// Lingering has the IDs of former amphorae that may still run. Their
+	// addresses are given to nobody else, unless Neutron hands them out.
 	Lingering []string
 	Project   string
 	VIP       VIP
