@@ -10,6 +10,7 @@ import (
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/internal/lab"
+	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -65,6 +66,7 @@ func replaced(lb model.LoadBalancer, index int, id, host string, base ...netip.P
 }
 
 func TestPairOnTwoHosts(t *testing.T) {
+	t.Parallel()
 	if !lab.Isolate(t, "haproxy", "keepalived") {
 		return
 	}
@@ -80,6 +82,11 @@ func TestPairOnTwoHosts(t *testing.T) {
 	s.converge("a", model.Intent{})
 	s.awaitAlone("b", "web-2", model.Active)
 	s.awaitAnswer()
+	survivorsLog := func() string {
+		log, _ := process.ReadLog(engine.Scope{Instance: "b", Name: model.LoadBalancerScope("web")}, process.Process{Name: "keepalived-2"})
+		return string(log)
+	}
+	before := survivorsLog()
 
 	t.Log("a new master joins before the survivor has heard of it, and yields once it has")
 	lb = replaced(lb, 0, "third", "a", netip.MustParsePrefix("10.1.0.103/24"))
@@ -96,9 +103,8 @@ func TestPairOnTwoHosts(t *testing.T) {
 	s.awaitAlone("a", "fourth", model.Standby)
 	s.awaitAnswer()
 	lab.Shows(t, "echo [$(ls /run/netns)]", "[amphora-fourth amphora-web-2]")
-	log := lab.Sh(t, "cat /run/plumbline/b/scopes/*/*/processes/keepalived-2.log")
-	if _, since, _ := strings.Cut(log, "Entering MASTER"); !strings.Contains(since, "Reload") || strings.Contains(since, "Entering") {
-		t.Errorf("the survivor has not simply kept the VIP:\n%s", log)
+	if since := strings.TrimPrefix(survivorsLog(), before); !strings.Contains(since, "Reload") || strings.Contains(since, "Entering") {
+		t.Errorf("the survivor has not simply kept the VIP:\n%s", since)
 	}
 }
 

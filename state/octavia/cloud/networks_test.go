@@ -27,7 +27,7 @@ func (c *trial) reserve(request tenant.VIPRequest) (tenant.Needs, error) {
 	}
 	lb := model.LoadBalancer{ID: request.LoadBalancer, Provider: model.ProviderOVN, Topology: model.Single}
 	if request.Provider != model.ProviderOVN {
-		request.Provider, lb.Provider, lb.Amphorae = model.ProviderAmphora, model.ProviderAmphora, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleStandalone}}
+		request.Provider, lb.Provider, lb.Amphorae = model.ProviderAmphora, model.ProviderAmphora, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleStandalone, Host: c.host}}
 	}
 	vip, err := c.Networks.Reserve(c.t.Context(), c.as(c.alice), request)
 	return tenant.Needs{LoadBalancer: lb, Project: request.Project, VIP: vip}, err
@@ -182,7 +182,7 @@ func testAmphorae(t *testing.T, c *trial) {
 	}})
 	needs := withMember(c.mustReserve(tenant.VIPRequest{Subnet: v4, Additional: []tenant.Address{{Subnet: v6}}}), "10.1.0.5", back)
 	lb := &needs.LoadBalancer
-	lb.Topology, lb.Amphorae = model.ActiveStandby, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleMaster}, {ID: lb.ID + "-2", Role: model.RoleBackup}}
+	lb.Topology, lb.Amphorae = model.ActiveStandby, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleMaster, Host: c.host}, {ID: lb.ID + "-2", Role: model.RoleBackup, Host: c.host}}
 	lb.Listeners = []model.Listener{
 		{Protocol: model.ProtocolHTTP, ProtocolPort: 80},
 		{Protocol: model.ProtocolUDP, ProtocolPort: 53, AllowedCIDRs: []netip.Prefix{prefix("10.0.0.0/8"), prefix("::/0")}},
@@ -211,8 +211,10 @@ func testAmphorae(t *testing.T, c *trial) {
 func testRepair(t *testing.T, c *trial) {
 	network, subnet := c.addNetwork(c.alice, "10.0.0.0/24")
 	needs := c.mustReserve(tenant.VIPRequest{Subnet: subnet})
-	_, err := c.try(t, "[DEFAULT]\nhost = nowhere").Networks.Plug(t.Context(), needs)
+	needs.LoadBalancer.Amphorae[0].Host = "nowhere"
+	_, err := c.Networks.Plug(t.Context(), needs)
 	fails(t, "a host without a chassis", err, tenant.ErrUnavailable)
+	needs.LoadBalancer.Amphorae[0].Host = c.host
 	before := c.plug(needs)
 
 	ports := c.neutron + "/v2.0/ports/"
@@ -228,6 +230,33 @@ func testRepair(t *testing.T, c *trial) {
 	if c.release(needs); len(c.inNeutron("ports?device_owner=&network_id="+network).Ports) == 0 {
 		t.Error("the namesake has gone")
 	}
+}
+
+func testReplacement(t *testing.T, c *trial) {
+	_, front := c.addNetwork(c.alice, "10.0.0.0/24")
+	_, back := c.addNetwork(c.alice, "10.1.0.0/24")
+	needs := withMember(c.mustReserve(tenant.VIPRequest{Subnet: front}), "10.1.0.5", back)
+	lb := &needs.LoadBalancer
+	lb.Topology, lb.Amphorae = model.ActiveStandby, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleMaster, Host: c.host}, {ID: lb.ID + "-2", Role: model.RoleBackup, Host: c.host}}
+	before := c.plug(needs)
+
+	// The old one is cut off even if the new one cannot be plugged in.
+	needs.Lingering, lb.Amphorae[0].ID, lb.Amphorae[0].Host = []string{lb.Amphorae[0].ID}, lb.ID+"-3", "nowhere"
+	_, err := c.Networks.Plug(t.Context(), needs)
+	fails(t, "a host without a chassis", err, tenant.ErrUnavailable)
+	for _, old := range before.Amphorae[0].Ports() {
+		if left := c.inNeutron("ports?id=" + old.OVNPort).Ports; len(left) > 0 {
+			t.Errorf("the replaced amphora still has %+v", left)
+		}
+	}
+
+	lb.Amphorae[0].Host = c.host
+	after := c.plug(needs)
+	if fmt.Sprint(after.Amphorae[1]) != fmt.Sprint(before.Amphorae[1]) || after.VIP.Address != before.VIP.Address || !after.VIP.Contested {
+		t.Errorf("%+v became %+v", before, after)
+	}
+	c.has(needs, vipPort, basePort, basePort, memberPort, memberPort, "group", "IPv4 112/0 from=peer", "IPv4 tcp/1025 from=peer")
+	c.release(needs)
 }
 
 func (c *trial) sources(network string) []string {

@@ -50,6 +50,7 @@ func (w *world) contract(t *testing.T) {
 		{"a user's own port", testOwnPort},
 		{"amphorae", testAmphorae},
 		{"repair", testRepair},
+		{"replacement", testReplacement},
 		{"ovn", testOVN},
 		{"crashes", testCrashes},
 	} {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/local"
 	"github.com/plumbline/plumbline/state/octavia/store"
@@ -22,7 +23,9 @@ var (
 	member = tenant.Caller{Project: "p", Rights: tenant.Write}
 )
 
-func newSite(t *testing.T) *local.Site {
+func TestMain(m *testing.M) { lab.Main(m) }
+
+func newSite(t *testing.T, edits ...func(*model.Intent)) *local.Site {
 	s, err := store.Open(t.Context(), store.Options{Path: filepath.Join(t.TempDir(), "store.db")})
 	if err != nil {
 		t.Fatal(err)
@@ -34,11 +37,17 @@ func newSite(t *testing.T) *local.Site {
 			Allocation: []model.AddressRange{{First: addr(first), Last: addr(last)}},
 		}
 	}
-	return local.NewSite(s, model.Intent{Subnets: []model.Subnet{
+	intent := model.Intent{Subnets: []model.Subnet{
 		subnet("six", "lan", "fd00::/64", "fd00::1", "fd00::10", "fd00::ffff:ffff:ffff:ffff"),
 		subnet("four", "lan", "10.1.0.0/24", "10.1.0.1", "10.1.0.10", "10.1.0.12"),
 		subnet("back", "back", "10.2.0.0/24", "10.2.0.1", "10.2.0.10", "10.2.0.11"),
-	}}, nil)
+	}}
+	for _, edit := range edits {
+		edit(&intent)
+	}
+	site := local.NewSite(s, intent, nil)
+	t.Cleanup(site.Close)
+	return site
 }
 
 func TestReserve(t *testing.T) {
