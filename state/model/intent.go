@@ -120,6 +120,7 @@ func (i Intent) Keeping(other Intent, kept func(scope string) bool) Intent {
 	i.Namespaces = keeping(i.Namespaces, other.Namespaces, kept, func(ns Namespace) string { return NamespaceScope(ns.Name) })
 	i.VPNs = keeping(i.VPNs, other.VPNs, kept, func(vpn VPN) string { return VPNScope(vpn.Name) })
 	i.LoadBalancers = keeping(i.LoadBalancers, other.LoadBalancers, kept, func(lb LoadBalancer) string { return LoadBalancerScope(lb.ID) })
+	i.Spares = keeping(i.Spares, other.Spares, kept, SpareScope)
 	return i
 }
 

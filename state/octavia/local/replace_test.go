@@ -87,7 +87,7 @@ func TestDeletingItsPortFencesAnAmphora(t *testing.T) {
 		must(t, err)
 		return plugs.Amphorae[0].Port
 	}
-	const ports = "echo [$(ovn-nbctl --bare --columns name list logical_switch_port | sort | cut -c -18)]"
+	const ports = "echo [$(ovn-nbctl --bare --columns name list logical_switch_port | grep . | sort | cut -c -18)]"
 	claims := func(want string) {
 		t.Helper()
 		lab.Eventually(t, "the chassis to have "+want, func() error {
