@@ -17,7 +17,7 @@ import (
 
 // In these tests each host is an instance, and is given intent that no file can say.
 
-func (s *site) load(w web) model.LoadBalancer {
+func (s *site) intentOf(w web) model.LoadBalancer {
 	s.t.Helper()
 	s.write(w.yaml())
 	read, err := file.Load(s.file, file.Options{})
@@ -71,7 +71,7 @@ func TestPairOnTwoHosts(t *testing.T) {
 		return
 	}
 	s := newSite(t)
-	lb := s.load(web{pair: true, pool: "session_persistence: {type: SOURCE_IP}"})
+	lb := s.intentOf(web{pair: true, pool: "session_persistence: {type: SOURCE_IP}"})
 	lb.Amphorae[0].Host, lb.Amphorae[1].Host = "a", "b"
 	s.assign("a", lb)
 	s.awaitAlone("a", "web-1", model.Active)
@@ -113,7 +113,7 @@ func TestSingleIsReplaced(t *testing.T) {
 		return
 	}
 	s := newSite(t)
-	lb := s.load(web{})
+	lb := s.intentOf(web{})
 	lb.Amphorae[0].Host = "a"
 	s.assign("a", lb)
 	s.awaitAnswer()

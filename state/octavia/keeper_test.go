@@ -30,8 +30,6 @@ func (*surroundings) Status(context.Context, string) model.LoadBalancerStatus {
 	return model.LoadBalancerStatus{OperatingStatus: model.OperatingOffline}
 }
 
-func (*surroundings) Spares() map[string]model.Progress { return nil }
-
 func (s *surroundings) Progress() (map[string]model.Progress, error) { return nil, s.outage }
 
 // whileRenaming has a load balancer that is ONLINE, with an update pending.

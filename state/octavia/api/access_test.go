@@ -46,16 +46,21 @@ func TestProjectsAndRoles(t *testing.T) {
 func TestRolesOutsideProjects(t *testing.T) {
 	w := newWorld(t)
 	for request, allowed := range map[string][]string{
-		"GET providers":       {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
-		"GET flavors":         {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
-		"GET flavors/x":       {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
-		"GET quotas/defaults": {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
-		"GET quotas":          {"member", "reader", "stranger", "observer", "accountant"},
-		"GET quotas/red":      {"member", "reader", "observer", "accountant"},
-		"PUT quotas/red":      {"accountant"},
-		"DELETE quotas/red":   {"accountant"},
+		"GET providers":         {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
+		"GET flavors":           {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
+		"GET availabilityzones": {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
+		"GET flavors/x":         {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
+		"GET quotas/defaults":   {"member", "reader", "stranger", "unscoped", "observer", "accountant"},
+		"GET quotas":            {"member", "reader", "stranger", "observer", "accountant"},
+		"GET quotas/red":        {"member", "reader", "observer", "accountant"},
+		"PUT quotas/red":        {"accountant"},
+		"DELETE quotas/red":     {"accountant"},
 
 		"GET providers/amphora/flavor_capabilities": nil, "GET providers/amphora/availability_zone_capabilities": nil,
+		"POST availabilityzones": nil, "PUT availabilityzones/x": nil, "DELETE availabilityzones/x": nil,
+		"GET availabilityzoneprofiles": nil, "GET availabilityzoneprofiles/x": nil, "POST availabilityzoneprofiles": nil,
+		"PUT loadbalancers/x/failover": nil, "GET /v2/octavia/amphorae": nil, "GET /v2/octavia/amphorae/x": nil, "DELETE /v2/octavia/amphorae/x": nil,
+		"PUT /v2/octavia/amphorae/x/failover": nil, "PUT /v2/octavia/amphorae/x/config": nil,
 		"POST flavors": nil, "PUT flavors/x": nil, "DELETE flavors/x": nil,
 		"GET flavorprofiles": nil, "GET flavorprofiles/x": nil, "POST flavorprofiles": nil, "PUT flavorprofiles/x": nil, "DELETE flavorprofiles/x": nil,
 	} {

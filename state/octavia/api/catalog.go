@@ -18,6 +18,8 @@ type catalog[T any] struct {
 	// blank is a new object with the defaults, and settings points to the part of one that can be changed.
 	blank    func(id string) T
 	settings func(*T) any
+	// idOf says what an object is stored under.
+	idOf func(T) string
 	// check judges an object before it is stored. old is nil for a new one.
 	check func(c *call, tx *store.Tx, object T, old *T) error
 	inUse func(tx *store.Tx, id string) (bool, error)
@@ -60,9 +62,8 @@ func (g catalog[T]) show(c *call) (answer, error) {
 }
 
 func (g catalog[T]) create(c *call) (answer, error) {
-	id := uuid.NewString()
-	return g.write(c, http.StatusCreated, id, func(tx *store.Tx, given attributes) (T, error) {
-		object := g.blank(id)
+	return g.write(c, http.StatusCreated, func(tx *store.Tx, given attributes) (T, error) {
+		object := g.blank(uuid.NewString())
 		if given.has("id") {
 			return object, invalid("id: cannot be chosen")
 		} else if err := given.fill(object, &object); err != nil {
@@ -74,7 +75,7 @@ func (g catalog[T]) create(c *call) (answer, error) {
 
 func (g catalog[T]) update(c *call) (answer, error) {
 	id := c.request.PathValue("id")
-	return g.write(c, http.StatusOK, id, func(tx *store.Tx, given attributes) (T, error) {
+	return g.write(c, http.StatusOK, func(tx *store.Tx, given attributes) (T, error) {
 		old, err := g.get(tx, id)
 		if err != nil {
 			return old, err
@@ -87,7 +88,7 @@ func (g catalog[T]) update(c *call) (answer, error) {
 	})
 }
 
-func (g catalog[T]) write(c *call, status int, id string, prepare func(*store.Tx, attributes) (T, error)) (answer, error) {
+func (g catalog[T]) write(c *call, status int, prepare func(*store.Tx, attributes) (T, error)) (answer, error) {
 	if !c.caller.IsAdmin() {
 		return answer{}, errForbidden
 	}
@@ -100,7 +101,7 @@ func (g catalog[T]) write(c *call, status int, id string, prepare func(*store.Tx
 		if object, err = prepare(tx, given); err != nil {
 			return err
 		}
-		return g.table(tx).Put(id, object)
+		return g.table(tx).Put(g.idOf(object), object)
 	})
 	return one(status, g.key, object), err
 }

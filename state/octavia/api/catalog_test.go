@@ -34,7 +34,7 @@ func TestFlavors(t *testing.T) {
 	admin(200, "GET flavorprofiles?limit=1").has("flavorprofile_links", "0.rel=next").has("flavorprofiles_links", "0.rel=next")
 
 	w.do(400, newTree+`"flavor_id": "$flavor", "provider": "ovn"}}`).says("not compatible")
-	w.apply(201, newTree+`"flavor_id": "$flavor"}}`).has("loadbalancer", "flavor_id=$flavor", "availability_zone=nova").keep("lb", "loadbalancer.id")
+	w.apply(201, newTree+`"flavor_id": "$flavor"}}`).has("loadbalancer", "flavor_id=$flavor", "availability_zone=null").keep("lb", "loadbalancer.id")
 	if got, want := w.stored()[0].Shape, (record.Shape{Topology: model.ActiveStandby, MemoryLimit: 64 << 20, ImageTag: "amphora", Zone: "nova"}); got != want {
 		t.Errorf("the shape is %+v", got)
 	}

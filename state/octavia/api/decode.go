@@ -26,7 +26,7 @@ const (
 	maxTags    = 100
 )
 
-var longerText = map[string]int{"tls_ciphers": 2048, "url_path": 2048, "flavor_data": 4096}
+var longerText = map[string]int{"tls_ciphers": 2048, "url_path": 2048, "flavor_data": 4096, "availability_zone_data": 4096}
 
 // attributes is a JSON object whose values are yet to be read. It tells what is absent from what is null.
 type attributes map[string]json.RawMessage

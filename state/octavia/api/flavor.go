@@ -24,6 +24,7 @@ var flavors = catalog[record.Flavor]{
 		return record.Flavor{ID: id, FlavorSettings: record.FlavorSettings{Enabled: true}}
 	},
 	settings: func(f *record.Flavor) any { return &f.FlavorSettings },
+	idOf:     func(f record.Flavor) string { return f.ID },
 	check:    checkFlavor,
 	inUse: func(tx *store.Tx, id string) (bool, error) {
 		all, err := tx.LoadBalancers("")
@@ -53,6 +54,7 @@ var profiles = catalog[record.FlavorProfile]{
 	mayRead: tenant.Caller.IsAdmin, table: (*store.Tx).FlavorProfiles,
 	blank:    func(id string) record.FlavorProfile { return record.FlavorProfile{ID: id} },
 	settings: func(p *record.FlavorProfile) any { return &p.FlavorProfileSettings },
+	idOf:     func(p record.FlavorProfile) string { return p.ID },
 	check:    checkProfile,
 	inUse:    profileInUse,
 }
@@ -72,7 +74,7 @@ func checkProfile(c *call, tx *store.Tx, p record.FlavorProfile, old *record.Fla
 	} else if used {
 		return errInUse(profileTitle, p.ID)
 	}
-	_, _, err := c.interpret(p)
+	_, _, err := c.interpret(tx, p)
 	return err
 }
 
@@ -84,32 +86,38 @@ type flavorData struct {
 	Zone     string         `json:"availability_zone"`
 }
 
-func (o *Options) flavorCapabilities() []described {
+func (o *Options) flavorCapabilities(hostZones []string) []described {
 	return []described{
 		{"loadbalancer_topology", "SINGLE, or ACTIVE_STANDBY for a pair of amphorae."},
 		{"compute_flavor", "The memory that each amphora may use, such as 256MiB."},
 		{"amp_image_tag", "The build of HAProxy. One of: " + strings.Join(o.ImageTags, ", ") + "."},
-		{"availability_zone", "Where the amphorae run. One of: " + strings.Join(o.Zones, ", ") + "."},
+		{"availability_zone", describeZone(hostZones)},
 	}
 }
 
 // interpret returns what a profile makes of a load balancer.
-func (o *Options) interpret(p record.FlavorProfile) (model.Provider, record.Shape, error) {
+func (o *Options) interpret(tx *store.Tx, p record.FlavorProfile) (model.Provider, record.Shape, error) {
 	provider, err := o.provider(p.Provider)
 	if err != nil {
 		return "", record.Shape{}, err
 	} else if !provider.Capabilities().Amphorae {
 		return "", record.Shape{}, refuse(http.StatusNotImplemented, "The %s provider has no flavors.", provider)
 	}
-	var given attributes
 	var data flavorData
-	if json.Unmarshal([]byte(p.Data), &given) != nil || given == nil {
-		return "", record.Shape{}, invalid("flavor_data: is not a JSON object")
-	} else if err := given.fill(data, &data); err != nil {
-		return "", record.Shape{}, within("flavor_data", err)
+	if err := readData("flavor_data", p.Data, &data); err != nil {
+		return "", record.Shape{}, err
 	}
 	shape, err := o.shapeOf(provider, data)
-	return provider, shape, within("flavor_data", err)
+	return provider, shape, within("flavor_data", cmp.Or(err, o.checkHostZone(tx, "availability_zone", shape.Zone)))
+}
+
+// readData reads a profile's JSON object, which comes as text.
+func readData[T any](attribute, text string, data *T) error {
+	var given attributes
+	if json.Unmarshal([]byte(text), &given) != nil || given == nil {
+		return invalid("%s: is not a JSON object", attribute)
+	}
+	return within(attribute, given.fill(*data, data))
 }
 
 func (o *Options) shapeOf(provider model.Provider, data flavorData) (record.Shape, error) {
@@ -122,9 +130,7 @@ func (o *Options) shapeOf(provider model.Provider, data flavorData) (record.Shap
 		shape.MemoryLimit = int64(size)
 	}
 	example := record.LoadBalancer{Object: record.NewObject(), Provider: provider, Shape: shape}
-	return shape, cmp.Or(
-		checkKnown("amp_image_tag", shape.ImageTag, o.ImageTags), checkKnown("availability_zone", shape.Zone, o.Zones), violated(example.Validate(nil)),
-	)
+	return shape, cmp.Or(checkKnown("amp_image_tag", shape.ImageTag, o.ImageTags), violated(example.Validate(nil)))
 }
 
 func (o *Options) topologyOf(provider model.Provider) model.Topology {
@@ -153,23 +159,13 @@ func (o *Options) applyFlavor(tx *store.Tx, lb *record.LoadBalancer, wanted plac
 			return err
 		}
 		asked := lb.Provider
-		if lb.Provider, lb.Shape, err = o.interpret(profile); err != nil {
+		if lb.Provider, lb.Shape, err = o.interpret(tx, profile); err != nil {
 			return err
 		} else if wanted.Provider != "" && asked != lb.Provider {
 			return invalid("Flavor '%s' is not compatible with provider '%s'", wanted.FlavorID, asked)
 		}
 	}
-	switch zone := string(wanted.Zone); {
-	case zone == "":
-		return nil
-	case !lb.Provider.Capabilities().Amphorae:
-		return refuse(http.StatusNotImplemented, "availability_zone: is not supported by the %s provider", lb.Provider)
-	case lb.Shape.Zone != "" && lb.Shape.Zone != zone:
-		return invalid("availability_zone: %q is not the flavor's, %q", zone, lb.Shape.Zone)
-	default:
-		lb.Shape.Zone = zone
-		return checkKnown("availability_zone", zone, o.Zones)
-	}
+	return nil
 }
 
 func profileOf(tx *store.Tx, flavorID string) (none record.FlavorProfile, err error) {

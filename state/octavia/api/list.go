@@ -147,7 +147,15 @@ func (c *call) link(rel string, query url.Values, marker reflect.Value) link {
 	return link{rel, c.base() + c.request.URL.EscapedPath() + "?" + query.Encode()}
 }
 
-func identity(row reflect.Value) string { return fieldOf(row, "id").String() }
+func identity(row reflect.Value) string { return fieldOf(row, identifier(row)).String() }
+
+// identifier is the attribute that tells rows apart. An availability zone has only its name.
+func identifier(shape reflect.Value) string {
+	if fieldOf(shape, "id").IsValid() {
+		return "id"
+	}
+	return "name"
+}
 
 // chosenFields leaves of a view the attributes that the query names, if it names any.
 func (c *call) chosenFields(view any) any {

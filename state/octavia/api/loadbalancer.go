@@ -75,7 +75,7 @@ func viewLoadBalancer(at place, lb *record.LoadBalancer) loadBalancerView {
 	return loadBalancerView{
 		common: at.common(), LoadBalancerSettings: lb.LoadBalancerSettings,
 		placement: placement{
-			Provider: lb.Provider, FlavorID: lb.FlavorID, Zone: record.Optional(lb.Shape.Zone),
+			Provider: lb.Provider, FlavorID: lb.FlavorID, Zone: lb.AvailabilityZone,
 			VIPAddress: lb.VIP.Address.IP, VIPPortID: lb.VIP.Address.Port, VIPSubnetID: lb.VIP.Address.Subnet, VIPNetworkID: lb.VIP.Network,
 			AdditionalVIPs: append([]tenant.Address{}, lb.VIP.Additional...),
 		},
@@ -106,7 +106,7 @@ func createLoadBalancer(c *call) (answer, error) {
 		return answer{}, err
 	}
 	settle := func(tx *store.Tx) error {
-		return cmp.Or(c.applyFlavor(tx, lb, wanted), checkPortIsFree(tx, lb.ProjectID, wanted.VIPPortID))
+		return cmp.Or(c.applyFlavor(tx, lb, wanted), c.applyZone(tx, lb, wanted.Zone), checkPortIsFree(tx, lb.ProjectID, wanted.VIPPortID))
 	}
 	if err := c.Store.View(c.ctx, settle); err != nil {
 		return answer{}, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // aliasOfAmphora is its older name, which clients still ask for.
@@ -53,15 +54,14 @@ func listProviders(c *call) (answer, error) {
 }
 
 func listFlavorCapabilities(c *call) (answer, error) {
-	return listCapabilities(c, "flavor_capabilities", c.flavorCapabilities())
+	return listCapabilities(c, "flavor_capabilities", c.flavorCapabilities)
 }
 
-// listZoneCapabilities has none to list: a zone is only a name.
 func listZoneCapabilities(c *call) (answer, error) {
-	return listCapabilities(c, "availability_zone_capabilities", nil)
+	return listCapabilities(c, "availability_zone_capabilities", zoneCapabilities)
 }
 
-func listCapabilities(c *call, key string, ofAmphorae []described) (answer, error) {
+func listCapabilities(c *call, key string, ofAmphorae func(hostZones []string) []described) (answer, error) {
 	if !c.caller.IsAdmin() {
 		return answer{}, errForbidden
 	}
@@ -71,5 +71,12 @@ func listCapabilities(c *call, key string, ofAmphorae []described) (answer, erro
 	} else if !provider.Capabilities().Amphorae {
 		return answer{}, refuse(http.StatusNotImplemented, "The %s provider has no flavors or zones.", provider)
 	}
-	return listDescribed(c, key, ofAmphorae)
+	var known []string
+	if err := c.Store.View(c.ctx, func(tx *store.Tx) (err error) {
+		known, err = c.hostZones(tx)
+		return err
+	}); err != nil {
+		return answer{}, err
+	}
+	return listDescribed(c, key, ofAmphorae(known))
 }

@@ -145,7 +145,7 @@ func parseOrder(query url.Values, shape reflect.Value) (order, error) {
 
 	var names []string
 	signs := map[string]int{}
-	for _, term := range append(terms, "id") {
+	for _, term := range append(terms, identifier(shape)) {
 		key, direction, _ := strings.Cut(term, ":")
 		name, known := column(shape, key)
 		sign := map[string]int{"": 1, "asc": 1, "desc": -1}[strings.ToLower(direction)]

@@ -94,7 +94,7 @@ var refusals = []struct {
 	{400, `POST loadbalancers {"loadbalancer": {}}`, "VIP must contain"},
 	{400, newTree + `"provider": "f5"}}`, "not enabled"},
 	{400, newTree + `"flavor_id": "none"}}`, "flavor_id"},
-	{400, newTree + `"availability_zone": "moon"}}`, "not one of: nova"},
+	{400, newTree + `"availability_zone": "moon"}}`, "is not an availability zone"},
 	{400, newTree + `"additional_vips": [` + strings.Repeat(`{"subnet_id": "a"},`, 16) + `{"subnet_id": "a"}]}}`, "at most 16"},
 	{400, newTree + `"pools": [` + poolNamedP + `,` + poolNamedP + `]}}`, "unique"},
 	{400, newTree + `"listeners": [{"protocol": "TCP", "protocol_port": 1, "default_pool": {"name": "p"}}]}}`, "Missing details"},

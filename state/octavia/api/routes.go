@@ -21,6 +21,7 @@ func (o *Options) routes() http.Handler {
 		"loadbalancers/{id}/stats":    {get: showLoadBalancerStats},
 		"loadbalancers/{id}/status":   {get: showStatusTree},
 		"loadbalancers/{id}/statuses": {get: showStatusTree},
+		"loadbalancers/{id}/failover": {put: failOverLoadBalancer},
 
 		"listeners":            {get: listeners.list, post: listeners.create},
 		"listeners/{id}":       listeners.item(),
@@ -43,6 +44,11 @@ func (o *Options) routes() http.Handler {
 		"flavorprofiles":      {get: profiles.list, post: profiles.create},
 		"flavorprofiles/{id}": profiles.item(),
 
+		"availabilityzones":             {get: zones.list, post: zones.create},
+		"availabilityzones/{id}":        zones.item(),
+		"availabilityzoneprofiles":      {get: zoneProfiles.list, post: zoneProfiles.create},
+		"availabilityzoneprofiles/{id}": zoneProfiles.item(),
+
 		"providers":                                     {get: listProviders},
 		"providers/{id}/flavor_capabilities":            {get: listFlavorCapabilities},
 		"providers/{id}/availability_zone_capabilities": {get: listZoneCapabilities},
@@ -53,12 +59,23 @@ func (o *Options) routes() http.Handler {
 		"quotas/{id}/default": {get: showDefaultQuota},
 	}
 	mux := http.NewServeMux()
-	for path, handlers := range paths {
-		for _, prefix := range []string{"/v2/", "/v2/lbaas/", "/v2.0/", "/v2.0/lbaas/"} {
-			mux.Handle(prefix+path, o.serve(handlers, false))
-			mux.Handle(prefix+path+"/{$}", o.serve(handlers, false))
+	mount := func(paths map[string]methods, sections ...string) {
+		for path, handlers := range paths {
+			for _, section := range sections {
+				for _, version := range []string{"/v2/", "/v2.0/"} {
+					mux.Handle(version+section+path, o.serve(handlers, false))
+					mux.Handle(version+section+path+"/{$}", o.serve(handlers, false))
+				}
+			}
 		}
 	}
+	mount(paths, "", "lbaas/")
+	mount(map[string]methods{
+		"amphorae":               {get: listAmphorae},
+		"amphorae/{id}":          {get: showAmphora, remove: deleteAmphora},
+		"amphorae/{id}/failover": {put: failOverAmphora},
+		"amphorae/{id}/config":   {put: configureAmphora},
+	}, "octavia/")
 	mux.Handle("/{$}", o.serve(methods{get: listVersions}, true))
 	mux.Handle("/healthcheck", o.serve(methods{get: checkHealth}, true))
 	mux.Handle("/", o.serve(nil, false))

@@ -42,7 +42,7 @@ type Options struct {
 	Providers []model.Provider
 	// Topology is that of amphorae where no flavor says. Empty: SINGLE.
 	Topology model.Topology
-	// Zones and ImageTags are what a flavor may ask for. Empty: nova, and amphora.
+	// Zones, besides those of the hosts, and ImageTags are what a profile may ask for. Empty: nova, and amphora.
 	Zones, ImageTags []string
 	// Quotas hold for a project without its own. A kind that is left out has no limit.
 	Quotas map[record.Kind]int

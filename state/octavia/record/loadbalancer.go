@@ -14,10 +14,12 @@ type LoadBalancer struct {
 	ProjectID string         `json:"project_id"`
 	Provider  model.Provider `json:"provider"`
 	FlavorID  Optional       `json:"flavor_id"`
-	Shape     Shape          `json:"shape"`
-	VIP       tenant.VIP     `json:"vip"`
-	Listeners []*Listener    `json:"listeners"`
-	Pools     []*Pool        `json:"pools"`
+	// AvailabilityZone is the name of a [Zone]. Which hosts that means is in the shape.
+	AvailabilityZone Optional    `json:"availability_zone,omitempty"`
+	Shape            Shape       `json:"shape"`
+	VIP              tenant.VIP  `json:"vip"`
+	Listeners        []*Listener `json:"listeners"`
+	Pools            []*Pool     `json:"pools"`
 }
 
 // LoadBalancerSettings can be changed.
@@ -30,12 +32,12 @@ type LoadBalancerSettings struct {
 // DefaultLoadBalancer has Octavia's defaults.
 func DefaultLoadBalancer() LoadBalancerSettings { return LoadBalancerSettings{Basics: defaultBasics()} }
 
-// Shape is what its flavor, or else the service's defaults, made of a load balancer.
+// Shape is what its flavor and availability zone, or else the service's defaults, made of a load balancer.
 type Shape struct {
 	Topology    model.Topology `json:"topology"`
 	MemoryLimit int64          `json:"memory_limit,omitempty"` // bytes for each amphora; 0: the provider's
 	ImageTag    string         `json:"image_tag,omitempty"`    // empty: any
-	Zone        string         `json:"zone,omitempty"`         // empty: any
+	Zone        string         `json:"zone,omitempty"`         // of its hosts; empty: any
 }
 
 // Stats is the sum over its listeners.

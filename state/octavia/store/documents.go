@@ -19,6 +19,14 @@ func (tx *Tx) FlavorProfiles() Table[record.FlavorProfile] {
 	return Documents[record.FlavorProfile](tx, "flavor_profile")
 }
 
+// Zones has them by name.
+func (tx *Tx) Zones() Table[record.Zone] { return Documents[record.Zone](tx, "zone") }
+
+// ZoneProfiles has them by id.
+func (tx *Tx) ZoneProfiles() Table[record.ZoneProfile] {
+	return Documents[record.ZoneProfile](tx, "zone_profile")
+}
+
 // Quotas has them by project.
 func (tx *Tx) Quotas() Table[record.Quota] { return Documents[record.Quota](tx, "quota") }
 
