@@ -44,7 +44,7 @@ func bootController(t testing.TB, queues Queues, settings string) *Cloud {
 	t.Helper()
 	lab.Sh(t, "for bridge in mgmt underlay "+WAN+"; do ip link add $bridge up type bridge; done; ip address add 198.51.100.254/24 dev mgmt")
 	c := &Cloud{machine: bootMachine(t, "controller"), t: t, queues: queues, running: map[Service]*Process{}}
-	c.plug(t, "mgmt")
+	c.Plug("mgmt", "mgmt")
 	c.write(t, neutronConf, neutronSettings(queues))
 	c.write(t, serverConf, settings)
 	c.write(t, chroot+"/etc/rabbitmq/rabbitmq.conf", brokerSettings)

@@ -55,7 +55,7 @@ func (c *Cloud) bootHost(t testing.TB, name string) *Host {
 	}
 	h := &Host{machine: bootMachine(t, name), cloud: c}
 	for _, bridge := range []string{"mgmt", "underlay", WAN} {
-		h.plug(t, bridge)
+		h.Plug(bridge, bridge)
 	}
 	h.write(t, neutronConf, neutronSettings(c.queues))
 	h.Configure(t, "")

@@ -1,19 +1,11 @@
 package cloud
 
 import (
-	"bytes"
 	_ "embed"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-	"strings"
 	"syscall"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/plumbline/plumbline/internal/lab"
 )
@@ -23,27 +15,20 @@ const (
 	debian13 = "/var/cache/plumbline-lab/trixie-neutron"
 	// chroot is where a machine has its writable view of that.
 	chroot = "/run/lab/root"
-
-	machineNamespaces = unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS
 )
 
 //go:embed machine.sh
 var machineScript string
 
-// machine stands in for a computer. It sees this one's programs, and Debian 13's
-// through [packaged].
-type machine struct {
-	Name string
-	pid  int // of its process 1
-}
+// machine sees this one's programs, and Debian 13's through [packaged].
+type machine struct{ *lab.Machine }
 
 func bootMachine(t testing.TB, name string) *machine {
 	t.Helper()
-	cmd := exec.Command("sh", "-ec", machineScript, "machine", name, debian13)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: machineNamespaces, Setpgid: true}
-	first := startProcess(t, name, cmd, cmd.Start)
-	first.await(t, func() error { return first.said("booted") })
-	return &machine{name, cmd.Process.Pid}
+	m := lab.NewMachine(t, name)
+	_, err := m.Run("sh", "-ec", machineScript, "machine", name, debian13)
+	must(t, err)
+	return &machine{m}
 }
 
 // packaged is the command line that runs one of Debian 13's programs. Variables
@@ -52,41 +37,12 @@ func packaged(argv ...string) []string {
 	return append([]string{"chroot", chroot, "env", "-i", "HOME=/root", "LANG=C.UTF-8", "PATH=/usr/sbin:/usr/bin"}, argv...)
 }
 
-// enter calls fn on a thread whose children are born in the machine.
-func (m *machine) enter(fn func() error) error {
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-		fd, err := unix.PidfdOpen(m.pid, 0)
-		if err == nil {
-			err = errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(fd, machineNamespaces), unix.Close(fd))
-		}
-		if err != nil {
-			done <- fmt.Errorf("enter %s: %w", m.Name, err)
-			return
-		}
-		done <- fn()
-	}()
-	return <-done
-}
-
 // start runs a program until the test ends.
 func (m *machine) start(t testing.TB, name string, argv ...string) *Process {
 	t.Helper()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return startProcess(t, name+" on "+m.Name, cmd, func() error { return m.enter(cmd.Start) })
-}
-
-// Run runs a program and returns its standard output. An error holds all that it printed.
-func (m *machine) Run(argv ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := m.enter(cmd.Run); err != nil {
-		return stdout.String(), fmt.Errorf("%s on %s: %w\n%s%s", strings.Join(argv, " "), m.Name, err, &stdout, &stderr)
-	}
-	return stdout.String(), nil
+	return startProcess(t, name+" on "+m.Name, cmd, func() error { return m.Enter(cmd.Start) })
 }
 
 // Sh is [lab.Sh] in the machine, with Debian 13's programs.
@@ -105,23 +61,9 @@ func (m *machine) succeeds(script string) func() error {
 	}
 }
 
-// Path is how the test reaches a file of the machine.
-func (m *machine) Path(path string) string {
-	return filepath.Join(fmt.Sprintf("/proc/%d/root", m.pid), path)
-}
-
 func (m *machine) write(t testing.TB, path, text string) {
 	t.Helper()
 	must(t, os.WriteFile(m.Path(path), []byte(text), 0o600))
-}
-
-// plug gives the machine an interface, named after one of the lab's bridges, on that bridge.
-func (m *machine) plug(t testing.TB, bridge string) {
-	t.Helper()
-	// Open vSwitch in user space completes no checksum that a sender left to the card.
-	outer := fmt.Sprint(bridge, m.pid)
-	lab.Sh(t, fmt.Sprintf("ip link add %s up master %s type veth peer %[2]s netns %d; ethtool -K %[1]s tx off", outer, bridge, m.pid))
-	m.Sh(t, "ip link set "+bridge+" up")
 }
 
 func must(t testing.TB, err error) {

@@ -1,11 +1,4 @@
-# Process 1 of a machine. Arguments: its host name, and Debian 13's root.
-mount --make-rprivate /
-hostname "$1"
-umount --lazy /run
-mount -t proc proc /proc
-mount -t sysfs sys /sys
-mount -t tmpfs -o mode=755 run /run
-mount -t tmpfs -o mode=755 lib /var/lib
+# Gives a machine its view of Debian 13. Arguments: its host name, and that root.
 mount --make-shared /run # so that a namespace named in either root has its name in both
 mkdir -p /run/lab/upper /run/lab/work /run/lab/root /run/lock /run/mysqld /run/openvswitch /run/ovn /var/lib/neutron
 
@@ -17,8 +10,3 @@ for path in /run /proc /sys /var/lib/neutron; do mount --bind $path $root$path; 
 mount --rbind /dev $root/dev
 echo "127.0.0.1 localhost $1" >$root/etc/hosts
 : >$root/etc/resolv.conf
-ip link set lo up
-
-echo booted
-sleep infinity &
-wait # and reap orphans meanwhile

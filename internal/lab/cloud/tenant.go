@@ -94,7 +94,7 @@ func (h *Host) NewGuest(t testing.TB, port, mac string) Guest {
 	t.Cleanup(func() { lab.Sh(t, "ip netns delete "+guest) })
 	lab.Sh(t, fmt.Sprintf(`ip netns add %[1]s
 		ip -n %[1]s link add eth0 address %[2]s mtu 1400 up type veth peer tap%[3]s netns %[4]d
-		ip netns exec %[1]s ethtool -K eth0 tx off`, guest, mac, port[:8], h.pid))
+		ip netns exec %[1]s ethtool -K eth0 tx off`, guest, mac, port[:8], h.PID()))
 	return Guest(guest)
 }
 

@@ -31,8 +31,13 @@ func (s *Site) Serve(port string, flags ...string) *Controller {
 
 // Prepare describes a controller that will listen on a port of the lab's loopback interface.
 func (s *Site) Prepare(port string, flags ...string) *Controller {
-	args := slices.Concat([]string{"serve", "--listen", "127.0.0.1:" + port, "--auth", "none", "-f", "subnets.yaml"}, s.Flags, flags)
-	return &Controller{s, s.newDaemon(port, args), "http://127.0.0.1:" + port, &http.Client{Timeout: Patience, Transport: &http.Transport{}}}
+	return s.PrepareOn(nil, "127.0.0.1:"+port, flags...)
+}
+
+// PrepareOn describes one that will listen at an address of a machine, nil being the lab itself.
+func (s *Site) PrepareOn(machine *lab.Machine, address string, flags ...string) *Controller {
+	args := slices.Concat([]string{"serve", "--listen", address, "--auth", "none", "-f", "subnets.yaml"}, s.Flags, flags)
+	return &Controller{s, s.NewDaemon(machine, address, args...), "http://" + address, &http.Client{Timeout: Patience, Transport: &http.Transport{}}}
 }
 
 // Start returns once the API answers.
@@ -56,14 +61,15 @@ type Daemon struct {
 	Args    []string
 	Process *os.Process
 
-	site  *Site
-	log   string // the path
-	start func(*exec.Cmd) error
-	ended chan error
+	site    *Site
+	machine *lab.Machine
+	log     string // the path
+	ended   chan error
 }
 
-func (s *Site) newDaemon(name string, args []string) *Daemon {
-	d := &Daemon{Args: args, site: s, log: filepath.Join(s.Dir, name+".log"), start: (*exec.Cmd).Start}
+// NewDaemon describes one for a machine, nil being the lab itself. A failed test prints the end of its log.
+func (s *Site) NewDaemon(machine *lab.Machine, name string, args ...string) *Daemon {
+	d := &Daemon{Args: args, site: s, machine: machine, log: filepath.Join(s.Dir, name+".log")}
 	s.Cleanup(func() {
 		log := d.Logged()
 		if strings.Contains(log, Password) {
@@ -83,7 +89,11 @@ func (d *Daemon) Launch() {
 	defer log.Close()
 	cmd := exec.CommandContext(d.site.Context(), lab.Binary(d.site.T), d.Args...)
 	cmd.Dir, cmd.Stderr = d.site.Dir, log
-	d.site.Must(d.start(cmd))
+	if d.machine == nil {
+		d.site.Must(cmd.Start())
+	} else {
+		d.site.Must(d.machine.Enter(cmd.Start))
+	}
 	ended := make(chan error, 1)
 	d.Process, d.ended = cmd.Process, ended
 	go func() { ended <- cmd.Wait() }()
