@@ -3,7 +3,6 @@
 package amphora_test
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -24,18 +23,6 @@ import (
 )
 
 const monitor = "healthmonitor: {type: HTTP, url_path: /health}"
-
-func figure(name, format string, args ...any) {
-	load, _ := os.ReadFile("/proc/loadavg")
-	fmt.Printf("%-40s %s (load average %s)\n", name, fmt.Sprintf(format, args...), strings.Fields(string(load))[0])
-}
-
-func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func spread(times []time.Duration) string {
-	ms := func(d time.Duration) int64 { return d.Milliseconds() }
-	return fmt.Sprintf("median %d ms, from %d to %d ms in %d runs", ms(median(times)), ms(slices.Min(times)), ms(slices.Max(times)), len(times))
-}
 
 func (s *site) must(err error) {
 	s.t.Helper()
@@ -100,8 +87,8 @@ func TestBenchFirstAnswer(t *testing.T) {
 		s.plumbline("destroy")
 		time.Sleep(time.Second)
 	}
-	figure("file to first answer, reconcile", "%s", spread(oneShots))
-	figure("file to first answer, run", "%s", spread(daemons))
+	lab.Figure("file to first answer, reconcile", "%s", lab.Spread(oneShots))
+	lab.Figure("file to first answer, run", "%s", lab.Spread(daemons))
 }
 
 func TestBenchMemory(t *testing.T) {
@@ -119,7 +106,7 @@ func TestBenchMemory(t *testing.T) {
 	s.must(os.WriteFile(s.file, []byte(strings.Join(all, "")), 0o600))
 	program, began := lab.Binary(t), time.Now()
 	s.plumbline("reconcile", "-f", s.file, "--wait", "5m")
-	figure("200 from an empty host", "%v", time.Since(began).Round(100*time.Millisecond))
+	lab.Figure("200 from an empty host", "%v", time.Since(began).Round(100*time.Millisecond))
 	for n := range count {
 		response, err := client("", patience).Get("http://" + address(n))
 		s.must(err)
@@ -136,7 +123,7 @@ func TestBenchMemory(t *testing.T) {
 			total += s.megabytes(pid)
 		}
 	}
-	figure("memory (PSS) at 200", "%.1f MB a load balancer, %.0f MB the agent", total/count, s.megabytes(agent.Process.Pid))
+	lab.Figure("memory (PSS) at 200", "%.1f MB a load balancer, %.0f MB the agent", total/count, s.megabytes(agent.Process.Pid))
 }
 
 func (s *site) megabytes(pid int) float64 {
@@ -169,7 +156,7 @@ func TestBenchTakeover(t *testing.T) {
 			fail(active)
 			times = append(times, s.untilAnswer(began))
 		}
-		figure(name, "%s", spread(times))
+		lab.Figure(name, "%s", lab.Spread(times))
 	}
 }
 
@@ -216,8 +203,8 @@ func TestBenchThroughput(t *testing.T) {
 		ours, theirs = append(ours, rate), append(theirs, bareRate)
 		ratios, cpuRatios = append(ratios, rate/bareRate), append(cpuRatios, cpuRate/bareCPURate)
 	}
-	figure("requests a second", "%.0f, and %.0f by hand", median(ours), median(theirs))
-	figure("of the hand-written configuration", "%.3f; %.3f for each second of the processor", median(ratios), median(cpuRatios))
+	lab.Figure("requests a second", "%.0f, and %.0f by hand", lab.Median(ours), lab.Median(theirs))
+	lab.Figure("of the hand-written configuration", "%.3f; %.3f for each second of the processor", lab.Median(ratios), lab.Median(cpuRatios))
 }
 
 // load returns the requests for each second, of the clock and of a process's processor time.

@@ -3,10 +3,6 @@
 package serve_test
 
 import (
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,22 +10,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/internal/lab/serve"
-	"github.com/plumbline/plumbline/internal/wait"
 )
-
-func figure(name, format string, args ...any) {
-	load, _ := os.ReadFile("/proc/loadavg")
-	fmt.Printf("%-40s %s (load average %s)\n", name, fmt.Sprintf(format, args...), strings.Fields(string(load))[0])
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
-func spread(times []time.Duration) string {
-	return fmt.Sprintf("median %d ms, from %d to %d ms in %d runs",
-		median(times).Milliseconds(), slices.Min(times).Milliseconds(), slices.Max(times).Milliseconds(), len(times))
-}
 
 // onEachStore gives measure a controller that has settled.
 func onEachStore(t *testing.T, measure func(c *serve.Controller, store string)) {
@@ -51,36 +32,18 @@ func onEachStore(t *testing.T, measure func(c *serve.Controller, store string)) 
 	}
 }
 
-// untilServing asks anew every 5 ms, since a lost first packet would cost a second.
-func untilServing(s *serve.Site, lb serve.Object) error {
-	answered := make(chan struct{}, 1)
-	for began := time.Now(); time.Since(began) < serve.Patience; {
-		go func() {
-			if _, err := s.Ask(lb.URL(), 500*time.Millisecond); err == nil {
-				wait.Nudge(answered)
-			}
-		}()
-		select {
-		case <-answered:
-			return nil
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
-	return fmt.Errorf("%s does not answer", lb.VIP)
-}
-
 func TestBenchPostToServing(t *testing.T) {
 	onEachStore(t, func(c *serve.Controller, store string) {
 		var times []time.Duration
 		for range 15 {
 			began := time.Now()
 			lb := c.Do("POST", serve.Root+"loadbalancers", serve.Web(serve.LANMember))
-			c.Must(untilServing(c.Site, lb))
+			c.Must(c.UntilServing(lb.URL(), 5*time.Millisecond))
 			times = append(times, time.Since(began))
 			c.Await(lb.Path(), "ACTIVE")
 			time.Sleep(300 * time.Millisecond)
 		}
-		if figure("POST to first answer, "+store, "%s", spread(times)); median(times) > time.Second {
+		if lab.Figure("POST to first answer, "+store, "%s", lab.Spread(times)); lab.Median(times) > time.Second {
 			c.Error("the target is 1 s")
 		}
 	})
@@ -95,10 +58,10 @@ func TestBenchManyAtOnce(t *testing.T) {
 				time.Sleep(3 * time.Second) // The kernel is still freeing namespaces.
 			}
 		}
-		figure("20 at once, "+store, "%s", spread(times[20]))
-		figure("200 at once, "+store, "%s", spread(times[200]))
-		ratio := float64(median(times[200])) / float64(median(times[20]))
-		if figure("200 against 20, "+store, "%.1f times", ratio); ratio > 12 {
+		lab.Figure("20 at once, "+store, "%s", lab.Spread(times[20]))
+		lab.Figure("200 at once, "+store, "%s", lab.Spread(times[200]))
+		ratio := float64(lab.Median(times[200])) / float64(lab.Median(times[20]))
+		if lab.Figure("200 against 20, "+store, "%.1f times", ratio); ratio > 12 {
 			c.Error("the target is 12 times")
 		}
 	})

@@ -17,6 +17,7 @@ const Root = "/v2.0/lbaas/"
 // Object has what the tests read of any of the API's.
 type Object struct {
 	ID, Name, Value  string
+	Status string // an amphora's
 	Provisioning     string `json:"provisioning_status"`
 	Operating        string `json:"operating_status"`
 	VIP              string `json:"vip_address"`
@@ -67,7 +68,7 @@ func (c *Controller) Call(method, path, body string, reply any) (status int, err
 func (c *Controller) Do(method, path, body string) (reply Object) {
 	c.Helper()
 	var into any
-	if method != "DELETE" {
+	if method == "GET" || body != "" { // The others are answered without a body.
 		into = &reply
 	}
 	_, err := c.Call(method, path, body, into)
@@ -144,18 +145,10 @@ func (c *Controller) AwaitConnections(lb Object, least uint64) (stats model.Stat
 	return stats
 }
 
-// AwaitMetric waits until the metrics at an address have the line.
-func (s *Site) AwaitMetric(address, line string) {
-	s.Helper()
-	s.Eventually(line, func() error {
-		response, err := (&http.Client{Timeout: Patience}).Get("http://" + address + "/metrics")
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if text, _ := io.ReadAll(response.Body); !strings.Contains(string(text), line+"\n") {
-			return errors.New("it is not there")
-		}
-		return nil
-	})
+// Flavor makes one of the amphora provider, and returns the field that asks for it, for [Web].
+func (c *Controller) Flavor(name, data string) string {
+	c.Helper()
+	profile := c.Do("POST", Root+"flavorprofiles", fmt.Sprintf(`{"flavorprofile": {"name": %q, "provider_name": "amphora", "flavor_data": %q}}`, name, data))
+	flavor := c.Do("POST", Root+"flavors", fmt.Sprintf(`{"flavor": {"name": %q, "flavor_profile_id": %q}}`, name, profile.ID))
+	return fmt.Sprintf(`"flavor_id": %q,`, flavor.ID)
 }

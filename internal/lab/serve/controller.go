@@ -105,10 +105,16 @@ func (d *Daemon) Logged() string {
 	return string(log)
 }
 
+// Signal does not wait for its effect.
+func (d *Daemon) Signal(signal syscall.Signal) {
+	d.site.Helper()
+	d.site.Must(d.Process.Signal(signal))
+}
+
 // Kill ends it as a crash would.
 func (d *Daemon) Kill() {
 	d.site.Helper()
-	d.site.Must(d.Process.Kill())
+	d.Signal(syscall.SIGKILL)
 	d.AwaitKilled()
 }
 
@@ -123,6 +129,6 @@ func (d *Daemon) AwaitKilled() {
 // Stop ends it politely, and demands the status 0.
 func (d *Daemon) Stop() {
 	d.site.Helper()
-	d.site.Must(d.Process.Signal(syscall.SIGTERM))
+	d.Signal(syscall.SIGTERM)
 	d.site.Must(<-d.ended)
 }

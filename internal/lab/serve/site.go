@@ -128,6 +128,19 @@ func (s *Site) Plumbline(args ...string) (string, int) {
 	return string(out), cmd.ProcessState.ExitCode()
 }
 
+// Stdout returns the standard output of a command, which must succeed.
+func (s *Site) Stdout(args ...string) string {
+	s.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(s.Context(), lab.Binary(s.T), args...)
+	cmd.Dir, cmd.Stderr = s.Dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		s.Fatalf("plumbline %s: %v\n%s%s", args, err, out, &stderr)
+	}
+	return string(out)
+}
+
 // Says waits until a command prints the text and exits with the status.
 func (s *Site) Says(status int, text string, args ...string) {
 	s.Helper()

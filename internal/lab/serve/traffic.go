@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/netns"
+	"github.com/plumbline/plumbline/internal/wait"
 )
 
 // StartMember answers each request to an address of a namespace with the text, until the test ends.
@@ -71,6 +72,24 @@ func (s *Site) AwaitAnswer(url, member string) {
 		}
 		return nil
 	})
+}
+
+// UntilServing is for timings. It asks anew at each pace, since a lost first packet would cost a second.
+func (s *Site) UntilServing(url string, pace time.Duration) error {
+	answered := make(chan struct{}, 1)
+	for began := time.Now(); time.Since(began) < Patience; {
+		go func() {
+			if _, err := s.Ask(url, 500*time.Millisecond); err == nil {
+				wait.Nudge(answered)
+			}
+		}()
+		select {
+		case <-answered:
+			return nil
+		case <-time.After(pace):
+		}
+	}
+	return fmt.Errorf("%s does not answer", url)
 }
 
 // Reaches waits until a run of requests gets just these answers, sorted and with commas between.
