@@ -43,13 +43,7 @@ func (m *Manager) Verdict(amphora string) Verdict {
 	return Verdict{}
 }
 
-// Reprieve gives every amphora a whole timeout from now. It is for when the fault may have been ours.
-func (m *Manager) Reprieve() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.reprieve()
-}
-
+// reprieve gives every amphora a whole timeout from now. It is for when the fault may have been ours.
 func (m *Manager) reprieve() {
 	m.attentive = latest(m.attentive, time.Now())
 	for _, a := range m.amphorae {

@@ -33,7 +33,9 @@ func RotateKey(tx *store.Tx) error {
 func (m *Manager) followKey(ctx context.Context) {
 	for wait.For(ctx, keyPoll) {
 		if m.readKey(ctx) != nil {
-			m.Reprieve()
+			m.mu.Lock()
+			m.reprieve()
+			m.mu.Unlock()
 		}
 	}
 }

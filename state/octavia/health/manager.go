@@ -50,6 +50,9 @@ type Manager struct {
 	complain  time.Time // when a refused datagram may next be logged
 }
 
+// formerKept is enough for both of a pair to be replaced in one change.
+const formerKept = 2
+
 // balancer is a load balancer that is watched.
 type balancer struct {
 	id       string
@@ -77,7 +80,10 @@ type amphora struct {
 func Open(ctx context.Context, s *store.Store, o Options) (*Manager, error) {
 	m := newManager(o)
 	m.store = s
-	return m, m.readKey(ctx)
+	if err := m.readKey(ctx); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func newManager(o Options) *Manager {
@@ -123,13 +129,16 @@ func (m *Manager) Watch(loadBalancer string, records []record.Amphora) {
 		}
 	}
 	slices.SortFunc(b.amphorae, func(x, y *amphora) int { return strings.Compare(x.id, y.id) })
-	if gone := slices.DeleteFunc(before, func(a *amphora) bool { return slices.Contains(b.amphorae, a) }); len(gone) > 0 {
-		b.former = gone
-		for _, a := range gone {
+	for _, a := range before {
+		if !slices.Contains(b.amphorae, a) {
+			b.former = append(b.former, a)
 			delete(m.amphorae, a.id)
 			delete(a.host.amphorae, a.id)
 		}
 	}
+	// One that is watched again must not count twice.
+	b.former = slices.DeleteFunc(b.former, func(a *amphora) bool { return m.amphorae[a.id] != nil })
+	b.former = slices.Delete(b.former, 0, max(0, len(b.former)-formerKept))
 	if m.balancers[loadBalancer] = b; len(records) == 0 {
 		delete(m.balancers, loadBalancer)
 	}

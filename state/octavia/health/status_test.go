@@ -179,3 +179,33 @@ func TestCountersBeginAgainWithTheHost(t *testing.T) {
 		l.expect(0, 22, 0)
 	})
 }
+
+func TestApply(t *testing.T) {
+	object := func(id string) record.Object {
+		return record.Object{State: record.State{ID: id, OperatingStatus: "STALE"}}
+	}
+	on, off := &record.Policy{Object: object("on")}, &record.Policy{Object: object("off")}
+	lb := &record.LoadBalancer{
+		Object:    object("lb"),
+		Listeners: []*record.Listener{{Object: object("listener"), Policies: []*record.Policy{on, off}}},
+		Pools:     []*record.Pool{{Object: object("pool"), Members: []*record.Member{{Object: object("down")}, {Object: object("unreported")}}}},
+	}
+	lb.AdminStateUp, on.AdminStateUp = true, true
+	expect := func(want string) {
+		t.Helper()
+		var got []string
+		for _, o := range lb.Objects() {
+			got = append(got, string(o.OperatingStatus))
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+	Apply(lb, model.LoadBalancerStatus{Unknown: true})
+	expect("[STALE STALE STALE STALE STALE STALE STALE]")
+	Apply(lb, model.LoadBalancerStatus{
+		OperatingStatus: "DEGRADED", Listeners: map[string]model.ListenerStatus{"listener": {OperatingStatus: "ONLINE"}},
+		Pools: map[string]model.PoolStatus{"pool": {OperatingStatus: "DEGRADED", Members: map[string]model.MemberStatus{"down": {OperatingStatus: "ERROR"}}}},
+	})
+	expect("[DEGRADED ONLINE ONLINE OFFLINE DEGRADED ERROR OFFLINE]")
+}

@@ -69,8 +69,11 @@ func (k Key) cipher() (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// compressors are kept because each takes most of a megabyte.
-var compressors = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+// These are kept because making one costs more than using it.
+var (
+	compressors = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+	inflaters   sync.Pool
+)
 
 // Encode returns a beat's datagram.
 func (k Key) Encode(b Beat) ([]byte, error) {
@@ -129,11 +132,19 @@ func (k Key) Decode(datagram []byte) (Beat, error) {
 	return b, nil
 }
 
+func newInflater(r io.Reader) (io.Reader, error) {
+	if used := inflaters.Get(); used != nil {
+		return used.(io.Reader), used.(zlib.Resetter).Reset(r, nil)
+	}
+	return zlib.NewReader(r)
+}
+
 func inflate(compressed []byte) ([]byte, error) {
-	inflater, err := zlib.NewReader(bytes.NewReader(compressed))
+	inflater, err := newInflater(bytes.NewReader(compressed))
 	if err != nil {
 		return nil, err
 	}
+	defer inflaters.Put(inflater)
 	message, err := io.ReadAll(io.LimitReader(inflater, longestMessage+1))
 	if len(message) > longestMessage {
 		return nil, fmt.Errorf("it has more than %d bytes", longestMessage)
