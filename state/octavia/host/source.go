@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,16 @@ const outageAfter = 3 * time.Second
 
 // lookEvery finds what no pass tells of: a survey, or the start of an outage.
 const lookEvery = 500 * time.Millisecond
+
+// Link is a host's way to one controller. It makes one call at a time.
+type Link interface {
+	// String is empty while it leads nowhere.
+	fmt.Stringer
+	// Sync is that of [hostapi.Controller].
+	Sync(ctx context.Context, report hostapi.Report) (*hostapi.Assignment, error)
+	// Route is how heartbeats reach the controller that has just answered.
+	Route() heartbeat.Route
+}
 
 // Options is what a [Source] works with.
 type Options struct {
@@ -123,10 +134,8 @@ func (s *Source) grounds() grounds {
 	}
 	var reasons []string
 	for i, link := range s.o.Links {
-		if err := s.failures[i]; err == nil {
-			reasons = append(reasons, fmt.Sprint(link, ": no answer yet"))
-		} else if !errors.Is(err, errUnused) {
-			reasons = append(reasons, fmt.Sprint(link, ": ", err))
+		if name := link.String(); name != "" {
+			reasons = append(reasons, fmt.Sprint(name, ": ", cmp.Or(s.failures[i], errors.New("no answer yet"))))
 		}
 	}
 	g.outage = "no leader answers: " + strings.Join(reasons, "; ")
