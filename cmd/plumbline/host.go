@@ -1,0 +1,200 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/octavia/authority"
+	"github.com/plumbline/plumbline/state/octavia/health"
+	"github.com/plumbline/plumbline/state/octavia/hostapi"
+	"github.com/plumbline/plumbline/state/octavia/record"
+	"github.com/plumbline/plumbline/state/octavia/store"
+)
+
+const longestInvitation = 30 * 24 * time.Hour
+
+func hostCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "host",
+		Short: "Manage the hosts that run the API's load balancers",
+		Long: `Manage the hosts that run the API's load balancers. These commands act on the
+store, which they find by the same flags as serve, and the leader does the rest.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(inviteCommand(), hostListCommand(), hostDrainCommand(), hostUndrainCommand(), hostRemoveCommand(), rotateKeyCommand())
+	return cmd
+}
+
+// onStore has a command run with the store that its flags name, which must exist.
+func onStore(cmd *cobra.Command, flags *storeFlags, run func(ctx context.Context, s *store.Store, args []string) error) *cobra.Command {
+	flags.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, err := flags.storeOptions()
+		if err != nil {
+			return err
+		}
+		o.Existing = true
+		s, err := store.Open(cmd.Context(), o)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return run(cmd.Context(), s, args)
+	}
+	return cmd
+}
+
+// oneHost checks a command's arguments.
+func oneHost(cmd *cobra.Command, args []string) error {
+	if err := cobra.ExactArgs(1)(cmd, args); err != nil {
+		return err
+	}
+	return record.CheckHostName(args[0])
+}
+
+// changeHost makes one change to a host that must be known.
+func changeHost(ctx context.Context, s *store.Store, name string, change func(*store.Tx) error) error {
+	err := s.Update(ctx, change)
+	if errors.Is(err, store.ErrNotFound) {
+		return fmt.Errorf("%s has no host %s; see plumbline host list", s, name)
+	}
+	return err
+}
+
+func inviteCommand() *cobra.Command {
+	var zone string
+	ttl := duration(time.Hour)
+	cmd := &cobra.Command{
+		Use:   "invite NAME",
+		Short: "Print a token with which one host can join, once",
+		Long: `Print a token with which one host can join, once. It replaces any earlier token
+for that name. With OVN, NAME must be that of the host's chassis.
+
+A host that has joined already gets a new certificate by it, and its old one is then revoked.`,
+		Example: "  (umask 077; plumbline host invite lb3 --zone east > lb3.token)",
+		Args:    oneHost,
+	}
+	cmd.Flags().Var(checkedFlag{&zone, "ZONE", record.CheckZone}, "zone", "the host's availability zone")
+	cmd.Flags().Var(&ttl, "ttl", "how long the token can be used")
+	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
+		if time.Duration(ttl) < time.Second || time.Duration(ttl) > longestInvitation {
+			return fmt.Errorf("--ttl must be from 1s to %.0fh", longestInvitation.Hours())
+		}
+		var token hostapi.Token
+		err := s.Update(ctx, func(tx *store.Tx) (err error) {
+			token, err = authority.Invite(tx, args[0], zone, time.Now().Add(time.Duration(ttl)))
+			return err
+		})
+		if err == nil {
+			_, err = fmt.Println(token.Text().Reveal())
+		}
+		return err
+	})
+}
+
+// amphoraeOn counts those that a host may have, by the store.
+func amphoraeOn(tx *store.Tx, host string) (int, error) {
+	all, err := tx.AmphoraeOn(host)
+	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return a.Status == record.AmphoraDeleted })), err
+}
+
+func hostDrainCommand() *cobra.Command {
+	patience := duration(5 * time.Minute)
+	cmd := &cobra.Command{
+		Use:   "drain NAME",
+		Short: "Move every amphora off a host, and keep it empty",
+		Args:  oneHost,
+	}
+	cmd.Flags().Var(&patience, "wait", "how long to wait for the host to be empty; 0 does not wait")
+	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
+		name := args[0]
+		if err := changeHost(ctx, s, name, func(tx *store.Tx) error { return tx.Drain(name, true) }); err != nil {
+			return err
+		} else if patience == 0 {
+			_, err = fmt.Printf("%s is being drained.\n", name)
+			return err
+		}
+		for deadline := time.Now().Add(time.Duration(patience)); ; {
+			var left int
+			err := s.View(ctx, func(tx *store.Tx) (err error) {
+				left, err = amphoraeOn(tx, name)
+				return err
+			})
+			switch {
+			case err == nil && left == 0:
+				_, err = fmt.Printf("%s is drained, and empty.\n", name)
+				return err
+			case time.Now().Before(deadline) && wait.For(ctx, 200*time.Millisecond): // An outage may end in time.
+			case err != nil:
+				return fmt.Errorf("the order stands, but: %w", err)
+			default:
+				return fmt.Errorf("the order stands, but %s still has %s; see plumbline host list and plumbline stuck", name, countAmphorae(left))
+			}
+		}
+	})
+}
+
+func countAmphorae(n int) string {
+	if n == 1 {
+		return "1 amphora"
+	}
+	return fmt.Sprint(n, " amphorae")
+}
+
+func hostUndrainCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "undrain NAME", Short: "Let a drained host take amphorae again", Args: oneHost}
+	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
+		err := changeHost(ctx, s, args[0], func(tx *store.Tx) error { return tx.Drain(args[0], false) })
+		if err == nil {
+			_, err = fmt.Printf("%s takes amphorae again. None moves back by itself.\n", args[0])
+		}
+		return err
+	})
+}
+
+func hostRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Revoke a host's certificate and token, and forget it",
+		Long: `Revoke a host's certificate and token, and forget it. Its amphorae are replaced,
+and their addresses are free again. The host is told nothing more, so what runs
+there goes on: drain it first, unless it is lost or not to be trusted.`,
+		Args: oneHost,
+	}
+	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
+		name, left := args[0], 0
+		if err := changeHost(ctx, s, name, func(tx *store.Tx) (err error) {
+			if left, err = amphoraeOn(tx, name); err != nil {
+				return err
+			}
+			return authority.Remove(tx, name)
+		}); err != nil {
+			return err
+		}
+		if left > 0 {
+			warn(name, "had", countAmphorae(left)+". If it still runs, stop its agent and run plumbline destroy there, or two hosts may have one VIP")
+		}
+		_, err := fmt.Printf("%s is removed.\n", name)
+		return err
+	})
+}
+
+func rotateKeyCommand() *cobra.Command {
+	var flags storeFlags
+	cmd := &cobra.Command{Use: "rotate-key", Short: "Replace the key from which the hosts' heartbeat keys are made", Args: cobra.NoArgs}
+	return onStore(cmd, &flags, func(ctx context.Context, s *store.Store, _ []string) error {
+		err := s.Update(ctx, health.RotateKey)
+		if err == nil {
+			_, err = fmt.Fprintln(os.Stdout, "The key is replaced. Each host has a new one within seconds.")
+		}
+		return err
+	})
+}
