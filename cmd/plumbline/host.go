@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/octavia/authority"
+	"github.com/plumbline/plumbline/state/octavia/cloud"
 	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/octavia/record"
@@ -41,7 +41,7 @@ func onStore(cmd *cobra.Command, flags *storeFlags, run func(ctx context.Context
 		if err != nil {
 			return err
 		}
-		o.Existing = true
+		o.ReadOnly = true
 		s, err := store.Open(cmd.Context(), o)
 		if err != nil {
 			return err
@@ -191,9 +191,16 @@ func rotateKeyCommand() *cobra.Command {
 	var flags storeFlags
 	cmd := &cobra.Command{Use: "rotate-key", Short: "Replace the key from which the hosts' heartbeat keys are made", Args: cobra.NoArgs}
 	return onStore(cmd, &flags, func(ctx context.Context, s *store.Store, _ []string) error {
+		if len(flags.configs) > 0 {
+			if settings, err := cloud.ReadSettings(flags.configs, cloud.Choices{Auth: "none", Standalone: true}); err != nil {
+				return err
+			} else if settings.Health.Key.Reveal() != "" {
+				return errors.New("the key is [health_manager] heartbeat_key: change that, and restart the controllers one at a time")
+			}
+		}
 		err := s.Update(ctx, health.RotateKey)
 		if err == nil {
-			_, err = fmt.Fprintln(os.Stdout, "The key is replaced. Each host has a new one within seconds.")
+			_, err = fmt.Println("The key is replaced. Each host has a new one within seconds.")
 		}
 		return err
 	})

@@ -59,7 +59,7 @@ or stuck found trouble; 1 anything else.`,
 	root.AddCommand(validateCommand(), reconcileCommand(), runCommand(), statusCommand(), logsCommand(), destroyCommand(), doctorCommand(), versionCommand())
 	root.AddCommand(operatorCommands()...)
 	root.AddCommand(moveCommand(), drainCommand(), undrainCommand(), metadataCommand())
-	root.AddCommand(serveCommand(), stuckCommand(), proxyCommand())
+	root.AddCommand(serveCommand(), stuckCommand(), hostCommand(), proxyCommand())
 	root.AddCommand(buildCommands...)
 	return root
 }

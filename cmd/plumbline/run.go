@@ -45,30 +45,41 @@ func (f *daemonFlags) runOptions() (agent.RunOptions, error) {
 type daemonRun struct {
 	input
 	daemonFlags
+	host     hostFlags
 	instance string
 }
 
 func runCommand() *cobra.Command {
 	var d daemonRun
 	cmd := &cobra.Command{
-		Use:   "run (-f FILE | --config-file FILE...)",
+		Use:   "run (-f FILE | --config-file FILE... | --controller HOST:PORT,...)",
 		Short: "Keep the host converged, in the foreground",
 		Long: `Keep the host converged, in the foreground: follow the file or Neutron, and
 repair drift as it happens. SIGHUP reads the desired state again.
 
+With --controller, run the load balancers that plumbline serve puts here. -f then
+has this host's bridges and OVN's databases, and --config-file is Octavia's.
+
 Stopping tears nothing down, and starting adopts what is running.`,
 		Example: `  plumbline run -f /etc/plumbline --metrics 127.0.0.1:9712
-  plumbline run --config-file /etc/neutron/neutron.conf --config-file /etc/neutron/ovn_vpn_agent.ini --adopt`,
+  plumbline run --config-file /etc/neutron/neutron.conf --config-file /etc/neutron/ovn_vpn_agent.ini --adopt
+  plumbline run --controller 192.0.2.10:9443,192.0.2.11:9443 --token-file /etc/plumbline/token`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd) },
 	}
 	d.addCloudFlags(cmd)
 	d.daemonFlags.addFlags(cmd)
+	d.host.addFlags(cmd)
 	addInstanceFlag(cmd, &d.instance, agent.DefaultInstance, inputOwnerUsage)
 	return cmd
 }
 
 func (d *daemonRun) run(cmd *cobra.Command) error {
+	if len(d.host.controllers) > 0 {
+		return d.runHost(cmd)
+	} else if cmd.Flags().Changed("token-file") {
+		return errors.New("--token-file goes with --controller")
+	}
 	cloud, err := d.isCloud(cmd)
 	if err != nil {
 		return err

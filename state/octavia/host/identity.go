@@ -91,7 +91,9 @@ func (k keyring) key() (*ecdsa.PrivateKey, error) {
 	return x509.ParseECPrivateKey(block.Bytes)
 }
 
-func (k keyring) pair() (tls.Certificate, error) { return tls.X509KeyPair([]byte(k.Certificate), []byte(k.Key)) }
+func (k keyring) pair() (tls.Certificate, error) {
+	return tls.X509KeyPair([]byte(k.Certificate), []byte(k.Key))
+}
 
 func digestOf(token hostapi.Token) string {
 	digest := sha256.Sum256([]byte(token.Text().Reveal()))

@@ -25,6 +25,11 @@ func Own(host string, controller Controller, dial Dial) []Link {
 	return []Link{inProcess{host, controller, leader}, leader}
 }
 
+// InProcess links a host to the controller of its own process.
+func InProcess(host string, controller Controller) Link {
+	return inProcess{host, controller, new(toLeader)}
+}
+
 type inProcess struct {
 	host       string
 	controller Controller

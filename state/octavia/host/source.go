@@ -50,6 +50,16 @@ type Options struct {
 	Log   *slog.Logger
 }
 
+// FixedSite is a site that never changes.
+type FixedSite model.Intent
+
+func (FixedSite) String() string { return "the settings" }
+
+func (f FixedSite) Watch(_ context.Context, _ <-chan os.Signal, deliver func(model.Reading)) error {
+	deliver(model.Reading{Intent: model.Intent(f), Confirmed: true})
+	return nil
+}
+
 // Source joins a site and an assignment.
 type Source struct {
 	o     Options
