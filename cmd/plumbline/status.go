@@ -31,7 +31,7 @@ func statusCommand() *cobra.Command {
 				err = printStatus(status, format)
 			}
 			// An instance that is asked for by name is expected to run something.
-			absent := instance != "" && len(status.VPNs)+len(status.Metadata)+len(status.LoadBalancers)+len(status.Namespaces)+len(status.Daemons)+len(status.Clusters) == 0
+			absent := instance != "" && status.Empty()
 			if err == nil && check && (absent || !status.Well()) {
 				return exitDiffers
 			}

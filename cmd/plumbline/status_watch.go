@@ -47,6 +47,9 @@ func gist(status agent.Status) string {
 	for id, lb := range status.LoadBalancers {
 		states[model.LoadBalancerScope(id)] = gistOfLoadBalancer(lb)
 	}
+	for instance, m := range status.Metadata {
+		states[instance+" "+model.MetadataProxyScope] = fmt.Sprint(m.Status, m.Reason, m.NovaError, m.Networks)
+	}
 	for instance, cluster := range status.Clusters {
 		for chassis, host := range cluster.Hosts {
 			states[instance+" host "+chassis] = fmt.Sprint(host.Liveness, host.Drained)

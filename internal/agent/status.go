@@ -64,6 +64,11 @@ func (s Status) Well() bool {
 	return len(s.Problems) == 0
 }
 
+// Empty reports whether nothing at all runs.
+func (s Status) Empty() bool {
+	return len(s.VPNs)+len(s.LoadBalancers)+len(s.Namespaces)+len(s.Metadata)+len(s.Daemons)+len(s.Clusters) == 0
+}
+
 func newStatus() Status {
 	return Status{
 		VPNs: map[string]model.VPNStatus{}, LoadBalancers: map[string]model.LoadBalancerStatus{}, Namespaces: map[string]NamespaceStatus{},
