@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
@@ -22,6 +25,9 @@ Rows in OVN belong to the cluster, whose other hosts take this one's routers.
 On the last host, --cluster removes them too.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := o.checkOnlyVPNs(cmd); err != nil {
+				return err
+			}
 			var intent model.Intent
 			switch named := cmd.Flags().Changed("file"); {
 			case named && !everywhere:
@@ -48,4 +54,19 @@ On the last host, --cluster removes them too.`,
 	addFileFlag(cmd, &o.path)
 	cmd.Flags().Lookup("file").Usage = "with --cluster, a file that names the databases, if this host has left the cluster already"
 	return cmd
+}
+
+// checkOnlyVPNs keeps --service vpn from removing what else the main service has.
+func (o *oneShot) checkOnlyVPNs(cmd *cobra.Command) error {
+	if !o.services.has(model.MainService) || cmd.Flags().Changed("only") {
+		return nil
+	}
+	a := agent.New(o.instance, model.MainService)
+	defer a.Close()
+	for _, scope := range a.Orphans(cmd.Context(), model.Intent{}) {
+		if scope != model.HostScope && !strings.HasPrefix(scope, model.VPNScope("")) {
+			return fmt.Errorf("--service vpn would remove %s too: name the scopes with --only, or leave --service out", scope)
+		}
+	}
+	return nil
 }
