@@ -1,11 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
+
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/trust"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -50,6 +55,9 @@ func validateSettings(in input) error {
 	if err != nil {
 		return err
 	}
+	if err := all.checkTLSFiles(); err != nil {
+		return err
+	}
 	var out strings.Builder
 	if vpn := all.vpn; vpn.L3 {
 		fmt.Fprintf(&out, "Valid: host %s, %s, in the L3 agent's routers.\n", vpn.Host, vpn.Backend)
@@ -71,4 +79,30 @@ func validateSettings(in input) error {
 	}
 	_, err = fmt.Print(out.String())
 	return err
+}
+
+// checkTLSFiles opens what a run leaves to each connection.
+func (s cloudSettings) checkTLSFiles() error {
+	var faults []error
+	check := func(peer string, used bool, files model.TLS) {
+		if !used {
+			return
+		} else if err := trust.CheckFiles(files.Certificate, files.Key, files.CA); errors.Is(err, fs.ErrPermission) {
+			warn("the TLS files for", peer, "were not checked:", err)
+		} else if err != nil {
+			faults = append(faults, fmt.Errorf("the TLS files for %s: %w", peer, err))
+		}
+	}
+	database := func(name, endpoints string, files model.TLS) {
+		check(name, strings.Contains(","+endpoints, ",ssl:"), files)
+	}
+	metadata, broker := s.metadata.Intent, s.vpn.Messaging.TLS
+	database("Open vSwitch", cmp.Or(s.vpn.OVS, metadata.OVS), cmp.Or(s.vpn.OVSTLS, metadata.OVSTLS))
+	database("the Southbound database", cmp.Or(s.vpn.Southbound, metadata.Cluster.Southbound), cmp.Or(s.vpn.SouthboundTLS, metadata.Cluster.TLS))
+	database("the Northbound database", s.controller.Northbound, s.controller.NorthboundTLS)
+	check("RabbitMQ", broker.Enabled, model.TLS{Certificate: broker.CertFile, Key: broker.KeyFile, CA: broker.CAFile})
+	if m := metadata.Metadata; m != nil {
+		check("Nova", true, m.Nova.TLS)
+	}
+	return errors.Join(faults...)
 }

@@ -3,6 +3,7 @@
 package trust
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -33,5 +34,16 @@ func Signed(server tls.ConnectionState, authorities *x509.CertPool) error {
 		options.Intermediates.AddCert(intermediate)
 	}
 	_, err := server.PeerCertificates[0].Verify(options)
+	return err
+}
+
+// CheckFiles reads those of a client's PEM files that are named. With no key, the certificate's file has that too.
+func CheckFiles(certificate, key, ca string) (err error) {
+	if ca != "" {
+		_, err = Authorities(ca)
+	}
+	if err == nil && certificate != "" {
+		_, err = tls.LoadX509KeyPair(certificate, cmp.Or(key, certificate))
+	}
 	return err
 }
