@@ -17,7 +17,7 @@ const (
 type Result struct {
 	Scope    string
 	Orphan   bool   // the scope is no longer wanted
-	Audited  bool   // the scope is the stock agent's, and the steps are its drift
+	audited  bool   // the scope is the stock agent's, and the steps are its drift
 	Yielded  bool   // the stock agent's work is in the way, and goes on
 	Steps    []Step // done, or in a dry run planned
 	Problems []Problem
@@ -106,7 +106,7 @@ func (e *Engine) converge(ctx context.Context, g *graph, spec Spec, t terms, r *
 		}
 		stock := len(seen.adopted) > 0 || t.audit && g.traceless && len(seen.owned) == 0
 		r.Yielded = seen.yielded
-		if r.Audited = stock && !spec.Adopts; r.Audited {
+		if r.audited = stock && !spec.Adopts; r.audited {
 			p = p.audit(g)
 		} else if len(seen.adopted) > 0 && p.blocksAny(g.order) {
 			p = plan(e.kinds, s.Name, g, seen, slices.Concat(r.withheld, seen.adopted)).postponing(p, s.Name)

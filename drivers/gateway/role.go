@@ -17,10 +17,10 @@ import (
 type Role struct {
 	// Standby says why it runs no daemon, and is empty if it does.
 	Standby string
-	// Amiss means that this is not the ordinary lot of an HA router's replica.
-	Amiss bool
-	// Homeless means that there is no namespace to put anything in.
-	Homeless bool
+	// amiss means that this is not the ordinary lot of an HA router's replica.
+	amiss bool
+	// homeless means that there is no namespace to put anything in.
+	homeless bool
 }
 
 // Locate returns the VPN with the namespace that it belongs in, and with the
@@ -30,7 +30,7 @@ func Locate(vpn model.VPN) (model.VPN, Role, error) {
 	if !vpn.InRouter() {
 		return vpn, Role{}, nil
 	}
-	role := Role{Standby: "the L3 agent has not made the router's namespace on this host", Amiss: true, Homeless: true}
+	role := Role{Standby: "the L3 agent has not made the router's namespace on this host", amiss: true, homeless: true}
 	for _, name := range vpn.Namespaces() {
 		switch r, err := readRouter(name, vpn.RouterAddresses); {
 		case errors.Is(err, netns.ErrMissing):
@@ -39,11 +39,11 @@ func Locate(vpn model.VPN) (model.VPN, Role, error) {
 		case len(r.held) > 0:
 			vpn.Namespace, vpn.RouterAddresses = name, distinct(append(r.held, vpn.RouterAddresses...))
 			return vpn, Role{}, nil
-		case !role.Homeless || r.distributed:
+		case !role.homeless || r.distributed:
 		case r.replica:
 			vpn.Namespace, role = name, Role{Standby: fmt.Sprintf("standing by: %s is not on this replica of the router", vpn.RouterAddresses[0])}
 		default:
-			vpn.Namespace, role = name, Role{Standby: fmt.Sprintf("the router does not have the VPN service's address, %s", vpn.RouterAddresses[0]), Amiss: true}
+			vpn.Namespace, role = name, Role{Standby: fmt.Sprintf("the router does not have the VPN service's address, %s", vpn.RouterAddresses[0]), amiss: true}
 		}
 	}
 	return vpn, role, nil

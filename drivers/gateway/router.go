@@ -15,12 +15,12 @@ import (
 // forward before we hear of a failover.
 func (g *Gateway) compileInRouter(d *engine.Desired) (ready []engine.Dep) {
 	d.AuditUnlessOurs()
-	if g.Amiss {
+	if g.amiss {
 		role := engine.Key{Kind: "router", Name: g.Name} // Nothing lives there.
 		d.Hold(role, engine.Waiting.Errorf("%s", g.Standby))
 		d.Audit(role)
 	}
-	if g.Homeless {
+	if g.homeless {
 		return nil
 	}
 	d.Add(namespace.Lease{Netns: g.Netns()})

@@ -3,13 +3,15 @@ package metadata
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/user"
 	"strconv"
 	"time"
 
-	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/drivers/metadata/internal/proxy"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/ovsdb"
@@ -19,12 +21,22 @@ import (
 )
 
 const (
-	// ProxyCommand is the program's command that calls [proxy.Run], with a uid and a gid.
+	// ProxyCommand is the program's command that calls [RunProxy].
 	ProxyCommand = "metadata-proxy"
 
 	processName = "proxy"
 	nobody      = "65534"
 )
+
+// RunProxy is the proxy's process, given the arguments that follow [ProxyCommand].
+func RunProxy(ctx context.Context, userID, groupID string) error {
+	uid, badUser := strconv.Atoi(userID)
+	gid, badGroup := strconv.Atoi(groupID)
+	if err := errors.Join(badUser, badGroup); err != nil {
+		return err
+	}
+	return proxy.Run(ctx, uid, gid, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+}
 
 // Daemons is for the supervisor.
 func Daemons() map[string]process.Daemon { return map[string]process.Daemon{ProxyCommand: daemon{}} }

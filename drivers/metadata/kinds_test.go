@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/drivers/metadata/internal/proxy"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/internal/lab/conformance"

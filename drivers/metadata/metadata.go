@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/drivers/metadata/internal/proxy"
 	"github.com/plumbline/plumbline/drivers/network"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/file"

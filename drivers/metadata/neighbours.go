@@ -11,7 +11,7 @@ import (
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
-	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/drivers/metadata/internal/proxy"
 	"github.com/plumbline/plumbline/internal/netns"
 )
 

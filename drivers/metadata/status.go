@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/plumbline/plumbline/drivers/metadata/proxy"
+	"github.com/plumbline/plumbline/drivers/metadata/internal/proxy"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"

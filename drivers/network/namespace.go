@@ -28,7 +28,7 @@ func (h Host) CompileNamespace(ctx context.Context, ns model.Namespace) *engine.
 	guards := slices.Concat(addTables(d, ns.Name, false, ns.IPTables), addTables(d, ns.Name, true, ns.IP6Tables))
 	h.Wire(ctx, d, Wiring{Scope: scope.Name, Netns: ns.Name, Ports: ns.Ports, Routes: ns.Routes, Guards: guards, Sysctls: ns.Sysctls})
 	for name, value := range ns.Sysctls {
-		if !h.Leased[ns.Name] || !IsForwarding(name) {
+		if !h.leased[ns.Name] || !IsForwarding(name) {
 			d.Add(sysctl.Sysctl{Netns: ns.Name, Name: name, Value: value}, portsNamedBy(name, ns)...)
 		}
 	}

@@ -23,8 +23,8 @@ type Host struct {
 	Bridges    map[string]bool
 	Namespaces map[string]model.Namespace
 	VPNs       map[string]bool // by scope
-	// Leased is the namespaces that a VPN of the intent runs in.
-	Leased map[string]bool
+	// leased is the namespaces that a VPN of the intent runs in.
+	leased map[string]bool
 	// Whole means that what the intent does not declare is on its way out.
 	Whole bool
 }
@@ -32,7 +32,7 @@ type Host struct {
 // Index fills in the host's view of an intent.
 func (h Host) Index(intent model.Intent) Host {
 	h.OVS, h.OVSTLS, h.Cluster = intent.OVS, intent.OVSTLS, intent.Cluster
-	h.Bridges, h.Namespaces, h.VPNs, h.Leased = map[string]bool{}, map[string]model.Namespace{}, map[string]bool{}, map[string]bool{}
+	h.Bridges, h.Namespaces, h.VPNs, h.leased = map[string]bool{}, map[string]model.Namespace{}, map[string]bool{}, map[string]bool{}
 	for _, bridge := range intent.Bridges {
 		h.Bridges[bridge.Name] = true
 	}
@@ -40,7 +40,7 @@ func (h Host) Index(intent model.Intent) Host {
 		h.Namespaces[ns.Name] = ns
 	}
 	for _, vpn := range intent.VPNs {
-		h.VPNs[model.VPNScope(vpn.Name)], h.Leased[vpn.Netns()] = true, true
+		h.VPNs[model.VPNScope(vpn.Name)], h.leased[vpn.Netns()] = true, true
 	}
 	return h
 }

@@ -40,8 +40,8 @@ type Client struct {
 	base     string
 }
 
-// New returns a client of a service, such as "network" in "v2.0". It has contacted nothing yet.
-func New(c Config, service, version string) *Client {
+// newClient returns a client of a service, such as "network" in "v2.0". It has contacted nothing yet.
+func newClient(c Config, service, version string) *Client {
 	return &Client{config: c, service: service, version: version}
 }
 

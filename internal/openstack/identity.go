@@ -44,7 +44,7 @@ type Identity struct{ *Client }
 // NewIdentity has contacted nothing yet. It asks where it authenticates.
 func NewIdentity(c Config) *Identity {
 	c.Endpoint = cmp.Or(c.Endpoint, c.AuthURL)
-	return &Identity{New(c, "identity", "v3")}
+	return &Identity{newClient(c, "identity", "v3")}
 }
 
 // Validate asks about another's token. A bad one gives a [Refusal] with the status 404.

@@ -14,7 +14,7 @@ import (
 type KeyManager struct{ *Client }
 
 // NewKeyManager has contacted nothing yet.
-func NewKeyManager(c Config) *KeyManager { return &KeyManager{New(c, "key-manager", "v1")} }
+func NewKeyManager(c Config) *KeyManager { return &KeyManager{newClient(c, "key-manager", "v1")} }
 
 // Stored is a secret or a container.
 type Stored struct{ Collection, ID string }

@@ -13,7 +13,7 @@ import (
 type Networking struct{ *Client }
 
 // NewNetworking has contacted nothing yet.
-func NewNetworking(c Config) *Networking { return &Networking{New(c, "network", "v2.0")} }
+func NewNetworking(c Config) *Networking { return &Networking{newClient(c, "network", "v2.0")} }
 
 // Network is what we read of one.
 type Network struct {

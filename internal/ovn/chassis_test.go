@@ -28,7 +28,7 @@ func TestTheAgentIDIsNeutrons(t *testing.T) {
 func TestTheMetadataAgentsIDsAreNeutrons(t *testing.T) {
 	for agent, want := range map[Agent]string{MetadataAgent: "ef4b08c7-4be3-5738-a4fa-e02d697fb653", NeutronAgent: "6982ce0a-4652-53fd-bf3e-cb0cf31c8197"} {
 		if got := (Chassis{Name: "compute-1"}).AgentID(agent); got != want {
-			t.Errorf("%s is %s, want %s", agent.IDKey, got, want)
+			t.Errorf("%s is %s, want %s", agent.idKey, got, want)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 // Agent is a type of Neutron agent, with its keys in the external_ids of
 // Chassis_Private.
 type Agent struct {
-	IDKey, CfgKey string
+	idKey, cfgKey string
 	// Bridge, if set, is noted on the chassis, as the metadata agents do.
 	Bridge string
 
@@ -27,16 +27,16 @@ const bridgeKey = "neutron:ovn-bridge"
 // The agents that Neutron lists as "VPN Agent", "OVN Metadata agent" and "OVN Neutron agent".
 var (
 	VPN = Agent{
-		IDKey: "neutron:ovn-vpnagent-id", CfgKey: "neutron:ovn-vpnagent-sb-cfg",
+		idKey: "neutron:ovn-vpnagent-id", cfgKey: "neutron:ovn-vpnagent-sb-cfg",
 		role: "vpn_agent", namespace: "e1ce3b12-b1e0-4c81-ba27-07c0fec9c12b",
 	}
 	MetadataAgent = Agent{
-		IDKey: "neutron:ovn-metadata-id", CfgKey: "neutron:ovn-metadata-sb-cfg",
+		idKey: "neutron:ovn-metadata-id", cfgKey: "neutron:ovn-metadata-sb-cfg",
 		role: "metadata_agent", namespace: "d34bf9f6-da32-4871-9af8-15a4626b41ab",
 		rival: [...]string{"neutron:ovn-neutron-agent-id", "neutron:ovn-neutron-agent-sb-cfg", "neutron:description-neutron-agent"},
 	}
 	NeutronAgent = Agent{
-		IDKey: "neutron:ovn-neutron-agent-id", CfgKey: "neutron:ovn-neutron-agent-sb-cfg",
+		idKey: "neutron:ovn-neutron-agent-id", cfgKey: "neutron:ovn-neutron-agent-sb-cfg",
 		role: "ovn_agent", namespace: "fd7e0970-7164-11ed-80f0-00000003158a",
 		rival: [...]string{"neutron:ovn-metadata-id", "neutron:ovn-metadata-sb-cfg", "neutron:description-metadata"},
 	}
@@ -67,8 +67,8 @@ func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent)
 	}
 	current := registration{row.UUID, *row.Chassis}
 	echoes := []int{nbCfg}
-	if echo, err := strconv.Atoi(row.ExternalIDs[agent.CfgKey]); err == nil && echo == nbCfg {
-		if row.ExternalIDs[agent.IDKey] != "" && s.announced[agent] == current {
+	if echo, err := strconv.Atoi(row.ExternalIDs[agent.cfgKey]); err == nil && echo == nbCfg {
+		if row.ExternalIDs[agent.idKey] != "" && s.announced[agent] == current {
 			return false, nil
 		}
 		echoes = []int{nbCfg + 1, nbCfg}
@@ -100,7 +100,7 @@ func (s *Southbound) AgentID(ctx context.Context, chassis Chassis, agent Agent) 
 	} else if len(rows) == 0 {
 		return "", noChassis(chassis.Name)
 	}
-	return cmp.Or(rows[0].ExternalIDs[agent.IDKey], chassis.AgentID(agent)), nil
+	return cmp.Or(rows[0].ExternalIDs[agent.idKey], chassis.AgentID(agent)), nil
 }
 
 // Forget makes the agent's next announcement a first one, for a server that has
@@ -129,11 +129,11 @@ func (s *Southbound) presence(ctx context.Context, name string) (row privateRow,
 // announcement changes single keys, since other agents share the map.
 func (row privateRow) announcement(agent Agent, id string, echo int) []ovsdb.Op {
 	this := ovsdb.Equal("_uuid", row.UUID)
-	replaced := []string{agent.CfgKey}
-	if old, there := row.ExternalIDs[agent.IDKey]; there && old == "" { // To Neutron that is no id.
-		replaced = append(replaced, agent.IDKey)
+	replaced := []string{agent.cfgKey}
+	if old, there := row.ExternalIDs[agent.idKey]; there && old == "" { // To Neutron that is no id.
+		replaced = append(replaced, agent.idKey)
 	}
-	keys := map[string]string{agent.IDKey: id, agent.CfgKey: strconv.Itoa(echo)}
+	keys := map[string]string{agent.idKey: id, agent.cfgKey: strconv.Itoa(echo)}
 	if agent.Bridge != "" {
 		replaced, keys[bridgeKey] = append(replaced, bridgeKey), agent.Bridge
 	}

@@ -25,8 +25,8 @@ func neutron(t *testing.T) *inbox {
 		Changed: func(was, is ovsdb.Row) {
 			before, _ := was.(privateRow)
 			after, _ := is.(privateRow)
-			id, echo := after.ExternalIDs[VPN.IDKey], after.ExternalIDs[VPN.CfgKey]
-			if was != nil && id != "" && echo != before.ExternalIDs[VPN.CfgKey] {
+			id, echo := after.ExternalIDs[VPN.idKey], after.ExternalIDs[VPN.cfgKey]
+			if was != nil && id != "" && echo != before.ExternalIDs[VPN.cfgKey] {
 				noticed.put(id + " at " + echo)
 			}
 		},
@@ -61,7 +61,7 @@ func TestAnAgentIsNoticedThoughNbCfgStandsStill(t *testing.T) {
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				keys := "other=kept"
-				for key, value := range map[string]string{VPN.IDKey: c.id, VPN.CfgKey: c.echo} {
+				for key, value := range map[string]string{VPN.idKey: c.id, VPN.cfgKey: c.echo} {
 					if value != "" {
 						keys += fmt.Sprintf(",%q=%s", key, value)
 					}

@@ -41,14 +41,14 @@ func (o DHCP) Subnet() (id string, shared bool) {
 // Address reads an option that holds an address, or a list that begins with one.
 func (o DHCP) Address(option string) netip.Addr {
 	var address netip.Addr
-	if words := Words(o.Options[option]); len(words) > 0 {
+	if words := wordsOf(o.Options[option]); len(words) > 0 {
 		address, _ = netip.ParseAddr(words[0])
 	}
 	return address
 }
 
-// Words splits a list, as OVN writes one in a column of text.
-func Words(list string) []string {
+// wordsOf splits a list, as OVN writes one in a column of text.
+func wordsOf(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune("{}, \t", r) })
 }
 
@@ -61,7 +61,7 @@ func (r route) isMetadata() bool { return r.to == metadataTo || r.to+"/32" == me
 func (r route) isDefault() bool { return r.to == defaultTo }
 
 func (o DHCP) routes() (routes []route, err error) {
-	for pair := range slices.Chunk(Words(o.Options[routesOption]), 2) {
+	for pair := range slices.Chunk(wordsOf(o.Options[routesOption]), 2) {
 		if len(pair) < 2 {
 			return nil, fmt.Errorf("%s is not a list of prefixes and next hops: %q", routesOption, o.Options[routesOption])
 		}

@@ -107,8 +107,8 @@ func WriteJSON(instance, path string, value any) error {
 	return Write(instance, path, data, 0o600)
 }
 
-// ErrGarbled marks a file that is not what [WriteJSON] wrote.
-var ErrGarbled = errors.New("garbled")
+// errGarbled marks a file that is not what [WriteJSON] wrote.
+var errGarbled = errors.New("garbled")
 
 // ReadJSON reads what [WriteJSON] wrote.
 func ReadJSON(path string, value any) error {
@@ -117,14 +117,14 @@ func ReadJSON(path string, value any) error {
 		return err
 	}
 	if err := json.Unmarshal(data, value); err != nil {
-		return fmt.Errorf("%s is %w: %w", path, ErrGarbled, err)
+		return fmt.Errorf("%s is %w: %w", path, errGarbled, err)
 	}
 	return nil
 }
 
 // Lost reports whether an error of [ReadJSON] means that there is nothing to
 // read, rather than that it could not be read.
-func Lost(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrGarbled) }
+func Lost(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errGarbled) }
 
 // Remove deletes a file or a tree, and the directories that this empties.
 func Remove(path string) error { return removeUnder(Root, path) }

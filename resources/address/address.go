@@ -9,8 +9,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in an [Address]'s key.
-const KindName = "address"
+const kindName = "address"
 
 // Address is an address and its subnet's length on a link of the same scope.
 type Address struct {
@@ -22,7 +21,7 @@ type Address struct {
 
 // Key identifies an address.
 func Key(netns, link string, prefix netip.Prefix) engine.Key {
-	return engine.Key{Kind: KindName, Netns: netns, Name: prefix.String() + " on " + link}
+	return engine.Key{Kind: kindName, Netns: netns, Name: prefix.String() + " on " + link}
 }
 
 // Key implements [engine.Resource].

@@ -14,7 +14,7 @@ import (
 )
 
 // Kind handles [Address].
-func Kind() engine.Kind { return engine.Register[Address](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Address](kindName, handler{}) }
 
 type handler struct{}
 

@@ -31,11 +31,8 @@ type File struct {
 	fault string // observed: why there is no content
 }
 
-// Key is the key of the file with that name.
-func Key(name string) engine.Key { return engine.Key{Kind: kindName, Name: name} }
-
 // Key implements [engine.Resource].
-func (f File) Key() engine.Key { return Key(f.Name) }
+func (f File) Key() engine.Key { return engine.Key{Kind: kindName, Name: f.Name} }
 
 // Needs implements [engine.Resource].
 func (File) Needs() []engine.Dep { return []engine.Dep{engine.On(DirectoryKey())} }

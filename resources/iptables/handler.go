@@ -12,7 +12,7 @@ import (
 )
 
 // Kind handles [Table]. It caches what it has learnt, so make one and keep it.
-func Kind() engine.Kind { return engine.Register[Table](KindName, &handler{}) }
+func Kind() engine.Kind { return engine.Register[Table](kindName, &handler{}) }
 
 type handler struct {
 	reader

@@ -17,8 +17,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in a [Table]'s key.
-const KindName = "iptables"
+const kindName = "iptables"
 
 // Table is all of a scope's chains in one table of one family. It changes in
 // one transaction.
@@ -48,7 +47,7 @@ func (t Table) Key() engine.Key {
 	if t.IPv6 {
 		name += " (IPv6)"
 	}
-	return engine.Key{Kind: KindName, Netns: t.Netns, Name: name}
+	return engine.Key{Kind: kindName, Netns: t.Netns, Name: name}
 }
 
 // Needs implements [engine.Resource].

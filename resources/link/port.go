@@ -12,8 +12,7 @@ import (
 	"github.com/plumbline/plumbline/resources/internal/iface"
 )
 
-// PortKindName is the kind in a [BridgePort]'s key.
-const PortKindName = "bridge-port"
+const portKindName = "bridge-port"
 
 // BridgePort is someone else's host interface, attached to our bridge and up.
 type BridgePort struct {
@@ -24,7 +23,7 @@ type BridgePort struct {
 
 // portKey identifies a port.
 func portKey(bridge, name string) engine.Key {
-	return engine.Key{Kind: PortKindName, Name: name + " on " + bridge}
+	return engine.Key{Kind: portKindName, Name: name + " on " + bridge}
 }
 
 // Key implements [engine.Resource].
@@ -35,7 +34,7 @@ func (p BridgePort) Needs() []engine.Dep { return []engine.Dep{engine.On(Key(net
 
 // PortKind handles [BridgePort]. Register it after [Kind].
 func PortKind() engine.Kind {
-	return engine.Register[BridgePort](PortKindName, portHandler{}).Exclusive()
+	return engine.Register[BridgePort](portKindName, portHandler{}).Exclusive()
 }
 
 type portHandler struct{}

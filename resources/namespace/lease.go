@@ -19,8 +19,7 @@ import (
 	"github.com/plumbline/plumbline/resources/internal/mark"
 )
 
-// LeaseKindName is the kind in a [Lease]'s key.
-const LeaseKindName = "lease"
+const leaseKindName = "lease"
 
 // A lease is a symlink to its owner, in a directory that all instances share.
 const (
@@ -44,7 +43,7 @@ type Lease struct {
 
 // LeaseKey identifies the lease on a namespace.
 func LeaseKey(netns string) engine.Key {
-	return engine.Key{Kind: LeaseKindName, Name: cmp.Or(netns, hostLeaseName)}
+	return engine.Key{Kind: leaseKindName, Name: cmp.Or(netns, hostLeaseName)}
 }
 
 func leaseAt(key engine.Key) Lease {
@@ -94,7 +93,7 @@ func Lessee(instance, netns string) string {
 }
 
 // LeaseKind handles [Lease].
-func LeaseKind() engine.Kind { return engine.Register[Lease](LeaseKindName, leaseHandler{}) }
+func LeaseKind() engine.Kind { return engine.Register[Lease](leaseKindName, leaseHandler{}) }
 
 type leaseHandler struct{}
 
@@ -141,7 +140,7 @@ func lostLeases(instance string) ([]engine.Mark, error) {
 
 func (leaseHandler) Observe(_ context.Context, s engine.Scope, want []Lease) ([]engine.Found[Lease], error) {
 	var all []engine.Found[Lease]
-	for _, key := range keysToInspect(s, LeaseKindName, want) {
+	for _, key := range keysToInspect(s, leaseKindName, want) {
 		lease := leaseAt(key)
 		holder, err := lease.holder()
 		if errors.Is(err, fs.ErrNotExist) {

@@ -14,8 +14,7 @@ import (
 	"github.com/plumbline/plumbline/resources/internal/mark"
 )
 
-// KindName is the kind in a [Namespace]'s key.
-const KindName = "namespace"
+const kindName = "namespace"
 
 // Namespace is a named network namespace whose loopback is up.
 type Namespace struct {
@@ -30,7 +29,7 @@ type Namespace struct {
 }
 
 // Key identifies a namespace.
-func Key(name string) engine.Key { return engine.Key{Kind: KindName, Name: name} }
+func Key(name string) engine.Key { return engine.Key{Kind: kindName, Name: name} }
 
 // Key implements [engine.Resource].
 func (n Namespace) Key() engine.Key { return Key(n.Name) }
@@ -39,7 +38,7 @@ func (n Namespace) Key() engine.Key { return Key(n.Name) }
 func (Namespace) Needs() []engine.Dep { return nil }
 
 // Kind handles [Namespace].
-func Kind() engine.Kind { return engine.Register[Namespace](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Namespace](kindName, handler{}) }
 
 type handler struct{}
 
@@ -63,7 +62,7 @@ func (handler) Survey(_ context.Context, instance string) ([]engine.Mark, error)
 
 func (handler) Observe(_ context.Context, s engine.Scope, want []Namespace) ([]engine.Found[Namespace], error) {
 	var all []engine.Found[Namespace]
-	for _, key := range keysToInspect(s, KindName, want) {
+	for _, key := range keysToInspect(s, kindName, want) {
 		have, owner, err := inspect(key.Name)
 		if errors.Is(err, netns.ErrMissing) {
 			continue

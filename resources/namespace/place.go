@@ -37,10 +37,10 @@ func (p Place) MustBeHeld() error {
 // wanted keys, sorted by name.
 func Places[R engine.Resource](s engine.Scope, want []R) []Place {
 	var names []string
-	for _, key := range s.Owned(KindName) {
+	for _, key := range s.Owned(kindName) {
 		names = append(names, key.Name)
 	}
-	for _, key := range s.Owned(LeaseKindName) {
+	for _, key := range s.Owned(leaseKindName) {
 		names = append(names, leaseAt(key).Netns)
 	}
 	for _, r := range want {

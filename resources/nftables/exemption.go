@@ -14,8 +14,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in an [Exemption]'s key.
-const KindName = "nftables"
+const kindName = "nftables"
 
 // Exemption is the table that lets IPv4 packets keep their source. It spares
 // none whose destination has been translated. It changes in one transaction.
@@ -33,7 +32,7 @@ func (p Path) String() string { return fmt.Sprintf("%s to %s", p.From, p.To) }
 
 // Key implements [engine.Resource].
 func (e Exemption) Key() engine.Key {
-	return engine.Key{Kind: KindName, Netns: e.Netns, Name: tableName}
+	return engine.Key{Kind: kindName, Netns: e.Netns, Name: tableName}
 }
 
 // Needs implements [engine.Resource].

@@ -15,7 +15,7 @@ import (
 )
 
 // Kind handles [Exemption].
-func Kind() engine.Kind { return engine.Register[Exemption](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Exemption](kindName, handler{}) }
 
 type handler struct{}
 

@@ -43,7 +43,7 @@ func (h handler) Survey(ctx context.Context, instance string) ([]engine.Mark, er
 				// A scope that has lost its note learns from the first where to look.
 				marks = append(marks,
 					engine.Mark{Scope: scope, Key: leftoverNote(endpoint).Key()},
-					engine.Mark{Scope: scope, Key: Key(port.Name)})
+					engine.Mark{Scope: scope, Key: Port{Name: port.Name}.Key()})
 			}
 		}
 	}
@@ -102,7 +102,7 @@ func endpointsToAsk(s engine.Scope, want []Port, noted []entry) []string {
 	for _, e := range noted {
 		add(e.Endpoints)
 	}
-	for _, key := range s.Marked(KindName) {
+	for _, key := range s.Marked(kindName) {
 		if endpoint, isNote := endpointIn(key); isNote {
 			add(endpoint)
 		}

@@ -13,8 +13,7 @@ import (
 	"github.com/plumbline/plumbline/engine"
 )
 
-// KindName is the kind in a [Port]'s key.
-const KindName = "ovs-port"
+const kindName = "ovs-port"
 
 // Port is a host interface on a bridge: a Port row and its one Interface row.
 type Port struct {
@@ -34,11 +33,8 @@ type Port struct {
 	noteOnly  bool              // no port, but a note of an endpoint that has none
 }
 
-// Key identifies the port of a host interface.
-func Key(name string) engine.Key { return engine.Key{Kind: KindName, Name: name} }
-
 // Key implements [engine.Resource].
-func (p Port) Key() engine.Key { return Key(p.Name) }
+func (p Port) Key() engine.Key { return engine.Key{Kind: kindName, Name: p.Name} }
 
 // Needs implements [engine.Resource].
 func (p Port) Needs() []engine.Dep {

@@ -48,7 +48,7 @@ func (sw *Switches) Secure(endpoint string, files ovsdb.TLS) {
 }
 
 // Kind handles [Port].
-func (sw *Switches) Kind() engine.Kind { return engine.Register[Port](KindName, handler{sw}) }
+func (sw *Switches) Kind() engine.Kind { return engine.Register[Port](kindName, handler{sw}) }
 
 // Watch keeps each endpoint monitored from its first use on, so call it before
 // any. Dirty gets the scope whose rows have changed, or "" for every scope that

@@ -16,7 +16,7 @@ import (
 )
 
 // Kind handles [Route].
-func Kind() engine.Kind { return engine.Register[Route](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Route](kindName, handler{}) }
 
 type handler struct{}
 

@@ -12,8 +12,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in a [Route]'s key.
-const KindName = "route"
+const kindName = "route"
 
 // Route is a route with the kernel's default metric. The driver orders it
 // after the addresses that Via and Source depend on.
@@ -31,23 +30,20 @@ type Route struct {
 	adoptable   bool // the stock agent's
 }
 
-// Key identifies a route.
-func Key(netns string, table int, to netip.Prefix) engine.Key {
-	name := to.Masked().String()
-	if to.Bits() == 0 {
+// Key implements [engine.Resource].
+func (r Route) Key() engine.Key {
+	name := r.To.Masked().String()
+	if r.To.Bits() == 0 {
 		name = "default"
-		if to.Addr().Is6() {
+		if r.To.Addr().Is6() {
 			name += " (IPv6)"
 		}
 	}
-	if table != 0 && table != unix.RT_TABLE_MAIN {
-		name += fmt.Sprintf(" table %d", table)
+	if r.Table != 0 && r.Table != unix.RT_TABLE_MAIN {
+		name += fmt.Sprintf(" table %d", r.Table)
 	}
-	return engine.Key{Kind: KindName, Netns: netns, Name: name}
+	return engine.Key{Kind: kindName, Netns: r.Netns, Name: name}
 }
-
-// Key implements [engine.Resource].
-func (r Route) Key() engine.Key { return Key(r.Netns, r.Table, r.To) }
 
 // Needs implements [engine.Resource].
 func (r Route) Needs() []engine.Dep {

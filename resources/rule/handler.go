@@ -13,7 +13,7 @@ import (
 )
 
 // Kind handles [Rule].
-func Kind() engine.Kind { return engine.Register[Rule](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Rule](kindName, handler{}) }
 
 type handler struct{}
 

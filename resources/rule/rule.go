@@ -12,8 +12,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in a [Rule]'s key.
-const KindName = "rule"
+const kindName = "rule"
 
 // Rule sends the packets that it matches to a routing table.
 type Rule struct {
@@ -27,8 +26,8 @@ type Rule struct {
 	surplus int // further copies
 }
 
-// Key identifies a rule. The kernel knows one only by all of its fields.
-func Key(r Rule) engine.Key {
+// Key implements [engine.Resource]. The kernel knows a rule only by all of its fields.
+func (r Rule) Key() engine.Key {
 	from := "all"
 	if r.From.Bits() > 0 {
 		from = r.From.Masked().String()
@@ -45,11 +44,8 @@ func Key(r Rule) engine.Key {
 	if r.IPv6 {
 		name += " (IPv6)"
 	}
-	return engine.Key{Kind: KindName, Netns: r.Netns, Name: name}
+	return engine.Key{Kind: kindName, Netns: r.Netns, Name: name}
 }
-
-// Key implements [engine.Resource].
-func (r Rule) Key() engine.Key { return Key(r) }
 
 // Needs implements [engine.Resource].
 func (r Rule) Needs() []engine.Dep { return namespace.Needs(r.Netns) }

@@ -19,7 +19,7 @@ import (
 const root = "/proc/sys"
 
 // Kind handles [Sysctl].
-func Kind() engine.Kind { return engine.Register[Sysctl](KindName, handler{}) }
+func Kind() engine.Kind { return engine.Register[Sysctl](kindName, handler{}) }
 
 type handler struct{}
 

@@ -9,8 +9,7 @@ import (
 	"github.com/plumbline/plumbline/resources/namespace"
 )
 
-// KindName is the kind in a [Sysctl]'s key.
-const KindName = "sysctl"
+const kindName = "sysctl"
 
 // Sysctl is a network parameter of one namespace. As with sysctl(8), Name is
 // "net.ipv4.conf.eth0/5.rp_filter" or "net/ipv4/conf/eth0.5/rp_filter". The
@@ -19,7 +18,7 @@ type Sysctl struct{ Netns, Name, Value string }
 
 // Key identifies a parameter, however its name is spelt.
 func Key(netns, name string) engine.Key {
-	return engine.Key{Kind: KindName, Netns: netns, Name: swapSeparators(slashed(name))}
+	return engine.Key{Kind: kindName, Netns: netns, Name: swapSeparators(slashed(name))}
 }
 
 // Key implements [engine.Resource].

@@ -46,7 +46,7 @@ func (m Metadata) Of(network string) MetadataSetting {
 // Serves reports whether a network is to have metadata, given the switch as
 // found outside the file: in Neutron, or published in OVN.
 func (m Metadata) Serves(network string, found Switch) bool {
-	return MetadataEnabled(m.Enabled, m.Of(network).Switch, found)
+	return metadataEnabled(m.Enabled, m.Of(network).Switch, found)
 }
 
 const neutronSwitchPrefix = "neutron-"

@@ -37,9 +37,9 @@ func PublishedSwitch(externalIDs map[string]string) Switch {
 	return SwitchUnset
 }
 
-// MetadataEnabled is the rule of precedence: the first switch that is set
+// metadataEnabled is the rule of precedence: the first switch that is set
 // wins, in either direction, and only then the default.
-func MetadataEnabled(byDefault bool, switches ...Switch) bool {
+func metadataEnabled(byDefault bool, switches ...Switch) bool {
 	for _, position := range switches {
 		if position != SwitchUnset {
 			return position == SwitchOn

@@ -19,7 +19,7 @@ func TestASetSwitchWinsBothWays(t *testing.T) {
 		{false, model.SwitchOn, true},
 		{false, model.SwitchOff, false},
 	} {
-		if got := model.MetadataEnabled(c.byDefault, c.position); got != c.want {
+		if got := (model.Metadata{Enabled: c.byDefault}).Serves("a", c.position); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}

@@ -30,7 +30,7 @@ type Verdict struct {
 func (p NetworkPolicy) Judge(n Network) Verdict {
 	v := Verdict{
 		Switch:       cmp.Or(p.Setting.Switch, n.Attribute),
-		Enabled:      !p.Retired && MetadataEnabled(p.Default, p.Setting.Switch, n.Attribute),
+		Enabled:      !p.Retired && metadataEnabled(p.Default, p.Setting.Switch, n.Attribute),
 		TendsPorts:   p.Sync != SyncOff && !n.PortsUnknown && n.Fault == "" && (n.Row != "" || n.Manager == PlainOVN),
 		ServerRoutes: n.Manager == ExtendedNeutron || n.Manager == StockNeutron && p.Default,
 	}

@@ -16,13 +16,6 @@ const (
 	maxRateWindow  = 24 * time.Hour
 )
 
-// Validate returns every rule that the settings break, with paths as in the file's metadata section.
-func (m Metadata) Validate() []Violation {
-	f := newField()
-	checkMetadata(f, &m)
-	return f.violations
-}
-
 func checkMetadata(f *field, m *Metadata) {
 	if m == nil {
 		return

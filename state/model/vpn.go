@@ -26,12 +26,12 @@ const GatewayPrefix = "qvpn-"
 // These begin the names of the L3 agent's namespaces. Only a distributed router has the second.
 const (
 	RouterPrefix = "qrouter-"
-	SNATPrefix   = "snat-"
+	snatPrefix   = "snat-"
 )
 
 // RouterOf returns the router that one of the L3 agent's namespaces is named for, if it is one.
 func RouterOf(netns string) string {
-	for _, prefix := range []string{RouterPrefix, SNATPrefix} {
+	for _, prefix := range []string{RouterPrefix, snatPrefix} {
 		if router, is := strings.CutPrefix(netns, prefix); is {
 			return router
 		}
@@ -91,7 +91,7 @@ func (v VPN) InRouter() bool { return len(v.RouterAddresses) > 0 }
 // Namespaces lists where the gateway may have to be, the likelier first.
 func (v VPN) Namespaces() []string {
 	if v.InRouter() {
-		return []string{SNATPrefix + v.Name, RouterPrefix + v.Name}
+		return []string{snatPrefix + v.Name, RouterPrefix + v.Name}
 	}
 	return []string{v.Netns()}
 }
