@@ -145,6 +145,17 @@ func TestAHoldKeepsItsDeadlineUntilTheChangeIsAnother(t *testing.T) {
 	}
 }
 
+func TestAHoldKeepsEverySortOfScopeInRepair(t *testing.T) {
+	last := sketch("a b c")
+	last.Namespaces, last.LoadBalancers = []model.Namespace{{Name: "n"}}, []model.LoadBalancer{{ID: "l"}}
+	in := intake{acting: &last, latest: twice("")}
+	in.latest.Independent = true
+	in.consider(append(scopesOf("a b c"), "namespace/n", "loadbalancer/l"), time.Now())
+	if in.hold == nil || !reflect.DeepEqual(*in.acting, last) {
+		t.Errorf("with the hold %v, acting on %v", in.hold, *in.acting)
+	}
+}
+
 func TestASchedulersMovesAreNeverHeld(t *testing.T) {
 	const all = "a b c d e f g h i j k l"
 	for name, c := range map[string]struct {
