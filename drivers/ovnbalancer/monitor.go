@@ -7,6 +7,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lists"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
 )
@@ -96,7 +97,7 @@ func (c *compiler) takenOn(seg *segment) map[netip.Addr]bool {
 	for _, rival := range seg.rivals {
 		for vip := range rival.VIPs {
 			withPort, _ := netip.ParseAddrPort(vip)
-			all = append(all, withPort.Addr(), ovnrow.ParsePrefix(vip).Addr())
+			all = append(all, withPort.Addr(), ovn.ParsePrefix(vip).Addr())
 		}
 	}
 	taken := map[netip.Addr]bool{}

@@ -70,7 +70,7 @@ func (p *Provider) read(ctx context.Context, s engine.Scope) ([]standing, error)
 	var ops []ovsdb.Op
 	for i, b := range own {
 		rows[i].LoadBalancer = b
-		ops = append(ops, ovsdb.Select(&rows[i].translated, named(b.Row.Name), ovsdb.Equal("protocol", b.Row.Protocol)))
+		ops = append(ops, ovsdb.Select(&rows[i].translated, ovsdb.Named(b.Row.Name), ovsdb.Equal("protocol", b.Row.Protocol)))
 		for member := range b.Row.IPPortMappings {
 			ops = append(ops, ovsdb.Gather(&rows[i].monitors, ovsdb.Equal("ip", strings.Trim(member, "[]"))))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/lists"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
@@ -65,7 +66,7 @@ func readSurroundings(ctx context.Context, db *ovsdb.Client, n *neighbours, lb m
 	r := reader{db: db, neighbours: n, segments: map[string]*segment{}}
 	var homes []switchRow
 	var globals []globalRow
-	if err := db.Transact(ctx, ovsdb.Select(&homes, named(lb.VIP.Switch)), ovsdb.Select(&r.localnets, ovsdb.Equal("type", toPhysical)),
+	if err := db.Transact(ctx, ovsdb.Select(&homes, ovsdb.Named(lb.VIP.Switch)), ovsdb.Select(&r.localnets, ovsdb.Equal("type", toPhysical)),
 		ovsdb.Select(&globals), ovsdb.Allows[ovnrow.LoadBalancerRow](&s.hashesIPv6, "selection_fields", "ipv6_src")); err != nil {
 		return s, err
 	} else if err := ovnrow.Sole(len(homes), "logical switch", lb.VIP.Switch); err != nil {
@@ -154,7 +155,7 @@ func gather[R ovsdb.Row, K any](ctx context.Context, db *ovsdb.Client, keys []K,
 
 func (r reader) routersOn(ctx context.Context, s *segment) ([]router, error) {
 	peers := slices.DeleteFunc(slices.Clone(s.ports), func(p portRow) bool { return p.Type != toRouter })
-	ports, err := gather[routerPortRow](ctx, r.db, peers, func(p portRow) ovsdb.Condition { return named(p.Options[routerPortOption]) })
+	ports, err := gather[routerPortRow](ctx, r.db, peers, func(p portRow) ovsdb.Condition { return ovsdb.Named(p.Options[routerPortOption]) })
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +195,7 @@ func (r reader) legsOf(ctx context.Context, row routerRow) ([]leg, error) {
 		return nil, err
 	}
 	return lists.Map(ports, func(port routerPortRow) leg {
-		l := leg{routerPortRow: port, networks: lists.Map(port.Networks, ovnrow.ParsePrefix)}
+		l := leg{routerPortRow: port, networks: lists.Map(port.Networks, ovn.ParsePrefix)}
 		for i, plug := range plugs {
 			if plug.Type == toRouter && plug.Options[routerPortOption] == port.Name && len(switches[i]) > 0 {
 				l.to = r.segment(switches[i][0])

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
@@ -13,8 +14,6 @@ import (
 func northTables() []ovsdb.Row {
 	return []ovsdb.Row{switchRow{}, portRow{}, routerRow{}, routerPortRow{}, ovnrow.LoadBalancerRow{}, ovnrow.HealthCheck{}}
 }
-
-func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
 
 func holding(port string) ovsdb.Condition { return ovsdb.Includes("ports", []string{port}) }
 
@@ -62,7 +61,7 @@ func (p portRow) addresses() (all []netip.Addr) {
 		text += " " + *p.Dynamic
 	}
 	for word := range strings.FieldsSeq(text) {
-		if prefix := ovnrow.ParsePrefix(word); prefix.IsValid() {
+		if prefix := ovn.ParsePrefix(word); prefix.IsValid() {
 			all = append(all, prefix.Addr())
 		}
 	}

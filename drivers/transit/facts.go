@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
@@ -33,12 +34,10 @@ type routerRow struct {
 
 func (routerRow) Table() string { return "Logical_Router" }
 
-func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
-
 func (r router) readFacts(ctx context.Context, gateway model.VPN) (f facts, err error) {
 	var routers []routerRow
 	var switches []switchRow
-	if err := r.db.Transact(ctx, ovsdb.Select(&routers, named(gateway.Router)), ovsdb.Select(&switches, named(gateway.External.Switch))); err != nil {
+	if err := r.db.Transact(ctx, ovsdb.Select(&routers, ovsdb.Named(gateway.Router)), ovsdb.Select(&switches, ovsdb.Named(gateway.External.Switch))); err != nil {
 		return f, err
 	}
 	if f.externalFault = ovnrow.Sole(len(switches), "logical switch", gateway.External.Switch); f.externalFault == nil {
@@ -102,7 +101,7 @@ func (f facts) routeFault(peer netip.Prefix) error {
 func (f facts) portOn(matches func(netip.Prefix) bool) (name string, network netip.Prefix) {
 	for _, port := range f.ports {
 		for _, text := range port.Networks {
-			if network = ovnrow.ParsePrefix(text).Masked(); matches(network) {
+			if network = ovn.ParsePrefix(text).Masked(); matches(network) {
 				return port.Name, network
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 )
 
@@ -26,7 +27,7 @@ func (r router) compileExemptions(d *engine.Desired, peers []netip.Prefix, f fac
 
 		exemption := ovnrow.Exemption{Set: set.Name}
 		for _, rule := range f.snat {
-			if len(peers) == 0 || ovnrow.ParsePrefix(rule.ExternalIP).Addr().BitLen() != family.bits {
+			if len(peers) == 0 || ovn.ParsePrefix(rule.ExternalIP).Addr().BitLen() != family.bits {
 				continue
 			}
 			if rule.Allowed == nil && (rule.Exempted == nil || f.sets[*rule.Exempted].Name == set.Name) {
@@ -45,7 +46,7 @@ func (r router) compileExemptions(d *engine.Desired, peers []netip.Prefix, f fac
 // limitFault judges a rule whose owner has limited it with a set already.
 func (f facts) limitFault(rule ovnrow.NAT, peers []netip.Prefix) error {
 	anyIn := func(set *string, holds func(netip.Prefix) bool) bool {
-		return slices.ContainsFunc(f.sets[*set].Addresses, func(text string) bool { return holds(ovnrow.ParsePrefix(text)) })
+		return slices.ContainsFunc(f.sets[*set].Addresses, func(text string) bool { return holds(ovn.ParsePrefix(text)) })
 	}
 	for _, peer := range peers {
 		covers := func(p netip.Prefix) bool { return p.Overlaps(peer) && p.Bits() <= peer.Bits() }

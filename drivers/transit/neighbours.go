@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/resources/ovnrow"
 	"github.com/plumbline/plumbline/state/model"
@@ -35,7 +36,7 @@ type neighbours map[string]string
 
 func (n neighbours) add(who string, addresses ...string) {
 	for word := range strings.FieldsSeq(strings.Join(addresses, " ")) {
-		if prefix := ovnrow.ParsePrefix(word); prefix.IsValid() {
+		if prefix := ovn.ParsePrefix(word); prefix.IsValid() {
 			n[prefix.Addr().String()] = who
 		} else if mac, err := net.ParseMAC(word); err == nil {
 			n[mac.String()] = who

@@ -66,7 +66,7 @@ func (dr Driver) Compile(ctx context.Context, gateway model.VPN) (*engine.Desire
 	peers, networks := gateway.PeerPrefixes(), slices.Clone(gateway.Internal[0].Addresses)
 	for _, route := range f.routes {
 		// This host's file may be the older one, and without its route a prefix would leave in clear.
-		if prefix := ovnrow.ParsePrefix(route.Prefix); dr.Duty.Disputed && prefix.IsValid() && !slices.Contains(peers, prefix) {
+		if prefix := ovn.ParsePrefix(route.Prefix); dr.Duty.Disputed && prefix.IsValid() && !slices.Contains(peers, prefix) {
 			d.Hold(ovnrow.Row[ovnrow.Route]{Parent: r.Router, Columns: route}.Key(),
 				engine.Waiting.Errorf("this host's file lacks it, so its traffic is dropped until all live hosts have the same peer prefixes"))
 			if network := model.TransitFor(prefix.Addr()).Gateway; !slices.Contains(networks, network) {

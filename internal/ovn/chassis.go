@@ -63,7 +63,7 @@ func (s *Southbound) Chassis(ctx context.Context, name string) (Chassis, error) 
 		return Chassis{}, err
 	}
 	var rows []chassisRow
-	if err := s.db.Transact(ctx, ovsdb.Select(&rows, named(name))); err != nil {
+	if err := s.db.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(name))); err != nil {
 		return Chassis{}, err
 	}
 	if len(rows) == 0 {

@@ -76,7 +76,7 @@ func (c *Cluster) Describe(ctx context.Context, m *Member) error {
 func (c *Cluster) describe(ctx context.Context, m *Member) (privateRow, error) {
 	var public []zonedChassisRow
 	var private []privateRow
-	if err := c.south.Transact(ctx, ovsdb.Select(&public, named(m.Chassis)), ovsdb.Select(&private, named(m.Chassis))); err != nil {
+	if err := c.south.Transact(ctx, ovsdb.Select(&public, ovsdb.Named(m.Chassis)), ovsdb.Select(&private, ovsdb.Named(m.Chassis))); err != nil {
 		return privateRow{}, err
 	} else if len(public) == 0 || len(private) == 0 {
 		return privateRow{}, noChassis(m.Chassis)
@@ -120,7 +120,7 @@ func (c *Cluster) Publish(ctx context.Context, m Member) ([]Member, error) {
 // Leave removes a host's entry.
 func (c *Cluster) Leave(ctx context.Context, chassis string) error {
 	var rows []privateRow
-	if err := c.south.Transact(ctx, ovsdb.Select(&rows, named(chassis))); err != nil || len(rows) == 0 {
+	if err := c.south.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(chassis))); err != nil || len(rows) == 0 {
 		return err
 	}
 	return c.south.Transact(ctx, rewrite[privateRow](ovsdb.UUID(rows[0].UUID), rows[0].ExternalIDs, keyPrefix(c.instance), nil)...)

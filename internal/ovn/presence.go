@@ -95,7 +95,7 @@ func (s *Southbound) Announce(ctx context.Context, chassis Chassis, agent Agent)
 // AgentID is the id that the agent has on the chassis, or else the one that it would get.
 func (s *Southbound) AgentID(ctx context.Context, chassis Chassis, agent Agent) (string, error) {
 	var rows []privateRow
-	if err := s.db.Transact(ctx, ovsdb.Select(&rows, named(chassis.Name))); err != nil {
+	if err := s.db.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(chassis.Name))); err != nil {
 		return "", err
 	} else if len(rows) == 0 {
 		return "", noChassis(chassis.Name)
@@ -115,7 +115,7 @@ func (s *Southbound) Forget(agent Agent) {
 func (s *Southbound) presence(ctx context.Context, name string) (row privateRow, nbCfg int, err error) {
 	var rows []privateRow
 	var globals []globalRow
-	switch err := s.db.Transact(ctx, ovsdb.Select(&rows, named(name)), ovsdb.Select(&globals)); {
+	switch err := s.db.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(name)), ovsdb.Select(&globals)); {
 	case err != nil:
 		return row, 0, err
 	case len(rows) == 0 || rows[0].Chassis == nil: // Neutron would revive an agent that has no host.

@@ -55,10 +55,17 @@ func RouterRoutes(ctx context.Context, northbound ovsdb.Remote, routers []string
 
 // byDestination leaves out a route by source, and one whose prefix is none.
 func (row routeRow) byDestination() (Route, bool) {
-	prefix, _ := netip.ParsePrefix(row.Prefix)
-	if host, err := netip.ParseAddr(row.Prefix); err == nil {
-		prefix = netip.PrefixFrom(host, host.BitLen())
-	}
+	prefix := ParsePrefix(row.Prefix)
 	via, _ := netip.ParseAddr(row.Nexthop)
 	return Route{prefix.Masked(), via}, prefix.IsValid() && (row.Policy == nil || *row.Policy == "dst-ip")
+}
+
+// ParsePrefix reads a prefix as OVN does, to which an address is one too. The
+// result is not valid if the text is neither.
+func ParsePrefix(text string) netip.Prefix {
+	if host, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(host, host.BitLen())
+	}
+	prefix, _ := netip.ParsePrefix(text)
+	return prefix
 }

@@ -1,9 +1,5 @@
 package ovn
 
-import "github.com/plumbline/plumbline/internal/ovsdb"
-
-func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
-
 // The host's Open_vSwitch database.
 
 type switchRow struct {

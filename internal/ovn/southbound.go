@@ -58,7 +58,7 @@ func (s *Southbound) follow(ctx context.Context, name string) error {
 	if s.followed[name] {
 		return nil
 	}
-	ours := []ovsdb.Condition{named(name)}
+	ours := []ovsdb.Condition{ovsdb.Named(name)}
 	err := s.db.Follow(ctx, ovsdb.Selection{Table: chassisRow{}, AnyOf: ours}, ovsdb.Selection{Table: privateRow{}, AnyOf: ours})
 	s.followed[name] = err == nil
 	return err

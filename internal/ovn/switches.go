@@ -93,14 +93,14 @@ func (s *Switches) connect(tables []ovsdb.Row, watched ovsdb.Selection) (*ovsdb.
 // survey starts afresh, and returns the datapaths that have a port here.
 func (s *Switches) survey(ctx context.Context) (datapaths map[string]bool, err error) {
 	if s.db == nil {
-		ours := ovsdb.Selection{Table: chassisRow{}, AnyOf: []ovsdb.Condition{named(s.name)}}
+		ours := ovsdb.Selection{Table: chassisRow{}, AnyOf: []ovsdb.Condition{ovsdb.Named(s.name)}}
 		if s.db, err = s.connect([]ovsdb.Row{chassisRow{}, datapathRow{}, portRow{}}, ours); err != nil {
 			return nil, err
 		}
 		s.followed = map[string]bool{}
 	}
 	var rows []chassisRow
-	if err := s.db.Transact(ctx, ovsdb.Select(&rows, named(s.name))); err != nil {
+	if err := s.db.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(s.name))); err != nil {
 		return nil, err
 	} else if len(rows) == 0 {
 		return nil, noChassis(s.name)

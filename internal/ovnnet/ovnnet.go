@@ -162,7 +162,7 @@ func (db *DB) Settle(ctx context.Context) error {
 
 func gatherNamed[R ovsdb.Row](into *[]R, names []string) (ops []ovsdb.Op) {
 	for _, name := range names {
-		ops = append(ops, ovsdb.Gather(into, ovsdb.Equal("name", name)))
+		ops = append(ops, ovsdb.Gather(into, ovsdb.Named(name)))
 	}
 	return ops
 }

@@ -91,7 +91,7 @@ func (db *DB) AddPort(ctx context.Context, switchUUID string, m MetadataPort) er
 	const label = "port"
 	row, parent := m.row(), ovsdb.UUID(switchUUID)
 	row.ExternalIDs[instanceKey] = db.Instance
-	return db.Transact(ctx, ovsdb.Require[Switch](parent), ovsdb.Forbid[Port](ovsdb.Equal("name", row.Name)),
+	return db.Transact(ctx, ovsdb.Require[Switch](parent), ovsdb.Forbid[Port](ovsdb.Named(row.Name)),
 		ovsdb.Insert(label, row), ovsdb.Add[Switch]("ports", []string{label}, parent))
 }
 

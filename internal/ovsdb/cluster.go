@@ -48,7 +48,7 @@ func (c *Client) admit(ctx context.Context, s *session) error {
 	s.member = member
 	context.AfterFunc(member.ended, s.end)
 	err = member.watch(ctx, &Watch{
-		Selections: []Selection{{contact{}, []Condition{Equal("name", c.database.Name)}}},
+		Selections: []Selection{{contact{}, []Condition{Named(c.database.Name)}}},
 		Changed: func(_, is Row) {
 			if now, _ := is.(contact); !now.Connected {
 				s.end()
@@ -81,7 +81,7 @@ func (c *Client) confirm(ctx context.Context, s *session) error {
 
 func (s *session) standingOf(ctx context.Context, database string) (standing, error) {
 	var rows []standing
-	if err := s.transact(ctx, []Op{Select(&rows, Equal("name", database))}); err != nil {
+	if err := s.transact(ctx, []Op{Select(&rows, Named(database))}); err != nil {
 		return standing{}, err
 	}
 	if len(rows) == 0 {

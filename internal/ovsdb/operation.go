@@ -37,6 +37,9 @@ func Equal(column string, value any) Condition {
 // UUID holds for one row, which the server finds without a search.
 func UUID(uuid string) Condition { return Equal(uuidColumn, uuid) }
 
+// Named holds for the rows with a name.
+func Named(name string) Condition { return Equal("name", name) }
+
 // Includes holds where a set or a map has all the elements of the value.
 func Includes(column string, value any) Condition {
 	return Condition{column, ovsdb.ConditionIncludes, value}

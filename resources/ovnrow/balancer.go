@@ -125,7 +125,7 @@ func (balancerHandler) Observe(ctx context.Context, s engine.Scope, want []LoadB
 	found := lists.Map(own, func(b LoadBalancer) engine.Found[LoadBalancer] { return engine.Found[LoadBalancer]{Value: b} })
 	for _, w := range want {
 		var twins []LoadBalancerRow
-		if err := access.db.Transact(ctx, ovsdb.Select(&twins, named(w.Row.Name))); err != nil {
+		if err := access.db.Transact(ctx, ovsdb.Select(&twins, ovsdb.Named(w.Row.Name))); err != nil {
 			return nil, err
 		} else if slices.ContainsFunc(twins, func(row LoadBalancerRow) bool { return mark.InExternalIDs(row.ExternalIDs) != mark.Of(s) }) {
 			found = append(found, engine.Found[LoadBalancer]{Value: w, Foreign: engine.NotOurs})
@@ -175,7 +175,7 @@ func (balancerHandler) Apply(ctx context.Context, s engine.Scope, have *LoadBala
 		ops = append(ops, ovsdb.Insert(row.HealthChecks[i], check))
 	}
 	if have == nil {
-		ops = append(ops, ovsdb.Forbid[LoadBalancerRow](named(row.Name), ovsdb.Equal("protocol", row.Protocol)), ovsdb.Insert(ref, row))
+		ops = append(ops, ovsdb.Forbid[LoadBalancerRow](ovsdb.Named(row.Name), ovsdb.Equal("protocol", row.Protocol)), ovsdb.Insert(ref, row))
 	} else {
 		ref = have.Row.UUID
 		this := ovsdb.UUID(ref)

@@ -80,7 +80,7 @@ func (exemptionHandler) Apply(ctx context.Context, s engine.Scope, _ *Exemption,
 		return errNoAccess
 	}
 	var sets []AddressSet
-	if err := access.db.Transact(ctx, ovsdb.Select(&sets, named(want.Set), markOf(s))); err != nil {
+	if err := access.db.Transact(ctx, ovsdb.Select(&sets, ovsdb.Named(want.Set), markOf(s))); err != nil {
 		return err
 	} else if err := Sole(len(sets), "address set", want.Set); err != nil {
 		return err

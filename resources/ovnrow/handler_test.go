@@ -96,7 +96,7 @@ func TestRowsBelongToTheCluster(t *testing.T) {
 
 		// A scope that has left this host finds nothing, and one that is fenced writes nothing.
 		conformance.InSync(t, kinds)
-		fenced := ovnrow.Grant(db, ovsdb.Forbid[ovnrow.Switch](ovsdb.Equal("name", "public")))
+		fenced := ovnrow.Grant(db, ovsdb.Forbid[ovnrow.Switch](ovsdb.Named("public")))
 		conformance.Refused(t, conformance.Try(t, kinds, fenced), engine.Waiting, "moved to another host")
 		conformance.InSync(t, kinds, ovnrow.Grant(db), transit)
 

@@ -34,7 +34,7 @@ type heldBy[P holderRow] string
 func (heldBy[P]) kind() string { return (*new(P)).kind() }
 
 func (column heldBy[P]) named(ctx context.Context, db *ovsdb.Client, name string) ([]holder, error) {
-	return column.find(ctx, db, named(name))
+	return column.find(ctx, db, ovsdb.Named(name))
 }
 
 func (column heldBy[P]) holding(ctx context.Context, db *ovsdb.Client, uuid string) ([]holder, error) {

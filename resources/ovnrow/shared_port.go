@@ -54,7 +54,7 @@ func (sharedPortHandler) Observe(ctx context.Context, s engine.Scope, want []Sha
 	var own, namesakes []SwitchPort
 	ops := []ovsdb.Op{ovsdb.Select(&own, ovsdb.Includes(idsColumn, userMark(s)))}
 	for _, w := range want {
-		ops = append(ops, ovsdb.Gather(&namesakes, named(w.Columns.Name)))
+		ops = append(ops, ovsdb.Gather(&namesakes, ovsdb.Named(w.Columns.Name)))
 	}
 	if err := access.db.Transact(ctx, ops...); err != nil {
 		return nil, err
@@ -116,11 +116,11 @@ func amendPort(ctx context.Context, s engine.Scope, name string, edit func(*ovsd
 	var unmet error // of an insertion, which cannot fail twice for a twin
 	for {
 		var rows []SwitchPort
-		if err := access.db.Transact(ctx, ovsdb.Select(&rows, named(name))); err != nil {
+		if err := access.db.Transact(ctx, ovsdb.Select(&rows, ovsdb.Named(name))); err != nil {
 			return err
 		}
 		var now *SwitchPort
-		unchanged := ovsdb.Forbid[SwitchPort](named(name))
+		unchanged := ovsdb.Forbid[SwitchPort](ovsdb.Named(name))
 		if len(rows) > 0 {
 			now, unchanged = &rows[0], ovsdb.Require[SwitchPort](ovsdb.UUID(rows[0].UUID), ovsdb.Equal(idsColumn, rows[0].ExternalIDs))
 		} else if unmet != nil {

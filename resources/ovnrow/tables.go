@@ -1,8 +1,7 @@
 package ovnrow
 
 import (
-	"net/netip"
-
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 )
 
@@ -10,8 +9,6 @@ import (
 func tables() []table {
 	return []table{handler[Switch]{}, handler[RouterPort]{}, handler[SwitchPort]{}, handler[AddressSet]{}, handler[Route]{}}
 }
-
-func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
 
 // Switch is a logical switch. It is not deleted while it has a foreign port.
 type Switch struct {
@@ -24,7 +21,7 @@ func (Switch) Table() string { return "Logical_Switch" }
 
 func (Switch) layout() layout { return layout{kind: switchRef{}.kind(), contents: "ports"} }
 
-func (s Switch) identity(string) (string, ovsdb.Condition) { return s.Name, named(s.Name) }
+func (s Switch) identity(string) (string, ovsdb.Condition) { return s.Name, ovsdb.Named(s.Name) }
 
 // SwitchPort is a port of a logical switch.
 type SwitchPort struct {
@@ -44,7 +41,7 @@ func (SwitchPort) layout() layout {
 	return layout{kind: "ovn-switch-port", parent: heldBy[switchRef]("ports")}
 }
 
-func (p SwitchPort) identity(string) (string, ovsdb.Condition) { return p.Name, named(p.Name) }
+func (p SwitchPort) identity(string) (string, ovsdb.Condition) { return p.Name, ovsdb.Named(p.Name) }
 
 // RouterPort is a port of a logical router.
 type RouterPort struct {
@@ -62,7 +59,7 @@ func (RouterPort) layout() layout {
 	return layout{kind: "ovn-router-port", parent: heldBy[routerRef]("ports")}
 }
 
-func (p RouterPort) identity(string) (string, ovsdb.Condition) { return p.Name, named(p.Name) }
+func (p RouterPort) identity(string) (string, ovsdb.Condition) { return p.Name, ovsdb.Named(p.Name) }
 
 // Route is a static route of a logical router.
 type Route struct {
@@ -83,7 +80,7 @@ func (Route) layout() layout {
 
 func (r Route) identity(router string) (string, ovsdb.Condition) {
 	name := r.Prefix
-	if prefix := ParsePrefix(r.Prefix); prefix.IsValid() {
+	if prefix := ovn.ParsePrefix(r.Prefix); prefix.IsValid() {
 		name = prefix.Masked().String()
 	}
 	if r.Policy != nil && *r.Policy == "src-ip" {
@@ -93,16 +90,6 @@ func (r Route) identity(router string) (string, ovsdb.Condition) {
 		name += " in table " + r.RouteTable
 	}
 	return name + " on " + router, ovsdb.Equal("ip_prefix", r.Prefix)
-}
-
-// ParsePrefix reads a prefix as OVN does, to which an address is one too. The
-// result is not valid if the text is neither.
-func ParsePrefix(text string) netip.Prefix {
-	if host, err := netip.ParseAddr(text); err == nil {
-		return netip.PrefixFrom(host, host.BitLen())
-	}
-	prefix, _ := netip.ParsePrefix(text)
-	return prefix
 }
 
 // AddressSet is a named set of prefixes.
@@ -117,4 +104,4 @@ func (AddressSet) Table() string { return "Address_Set" }
 
 func (AddressSet) layout() layout { return layout{kind: "ovn-address-set"} }
 
-func (s AddressSet) identity(string) (string, ovsdb.Condition) { return s.Name, named(s.Name) }
+func (s AddressSet) identity(string) (string, ovsdb.Condition) { return s.Name, ovsdb.Named(s.Name) }

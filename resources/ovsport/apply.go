@@ -75,12 +75,12 @@ func (h handler) Apply(ctx context.Context, s engine.Scope, seen *Port, want Por
 
 func insertion(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 	return []ovsdb.Op{
-		ovsdb.Require[bridgeRow](named(want.Bridge)),
-		ovsdb.Forbid[portRow](named(want.Name)),
-		ovsdb.Forbid[interfaceRow](named(want.Name)),
+		ovsdb.Require[bridgeRow](ovsdb.Named(want.Bridge)),
+		ovsdb.Forbid[portRow](ovsdb.Named(want.Name)),
+		ovsdb.Forbid[interfaceRow](ovsdb.Named(want.Name)),
 		ovsdb.Insert("iface", interfaceRow{Name: want.Name, Type: systemType, ExternalIDs: interfaceIDs(owner, want, ifindex)}),
 		ovsdb.Insert("port", portRow{Name: want.Name, Interfaces: []string{"iface"}, ExternalIDs: owner.ExternalIDs()}),
-		ovsdb.Add[bridgeRow]("ports", []string{"port"}, named(want.Bridge)),
+		ovsdb.Add[bridgeRow]("ports", []string{"port"}, ovsdb.Named(want.Bridge)),
 	}
 }
 
@@ -92,9 +92,9 @@ func (r rows) update(owner mark.Owner, want Port, ifindex string) []ovsdb.Op {
 	}
 	return []ovsdb.Op{
 		r.stillAsRead(owner),
-		ovsdb.Require[bridgeRow](named(want.Bridge)),
+		ovsdb.Require[bridgeRow](ovsdb.Named(want.Bridge)),
 		ovsdb.Remove[bridgeRow]("ports", []string{r.port.UUID}, holding(r.port)),
-		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, named(want.Bridge)),
+		ovsdb.Add[bridgeRow]("ports", []string{r.port.UUID}, ovsdb.Named(want.Bridge)),
 		ovsdb.Add[portRow]("external_ids", owner.ExternalIDs(), ovsdb.UUID(r.port.UUID)),
 		ovsdb.Remove[interfaceRow]("external_ids", slices.Collect(maps.Keys(stale)), iface),
 		ovsdb.Add[interfaceRow]("external_ids", ids, iface),
@@ -132,7 +132,7 @@ func (db server) configure(ctx context.Context, ops ...ovsdb.Op) error {
 
 func (db server) checkAttached(ctx context.Context, name string) error {
 	var ifaces []interfaceRow
-	if err := db.transact(ctx, ovsdb.Select(&ifaces, named(name))); err != nil {
+	if err := db.transact(ctx, ovsdb.Select(&ifaces, ovsdb.Named(name))); err != nil {
 		return err
 	}
 	switch iface := only(ifaces); {

@@ -70,7 +70,7 @@ func (sw *Switches) Announce(ctx context.Context, p Port) error {
 	var ifaces []interfaceRow
 	patience := max(time.Until(last.plugged.Add(installPatience)), 0)
 	done := ovsdb.Includes("external_ids", map[string]string{boundKey: "true", ifaceIDKey: p.OVNPort, installedKey: "true"})
-	err := sw.at(p.Endpoint).transact(ctx, ovsdb.Await[interfaceRow](patience, named(p.Name), done), ovsdb.Select(&ifaces, named(p.Name)))
+	err := sw.at(p.Endpoint).transact(ctx, ovsdb.Await[interfaceRow](patience, ovsdb.Named(p.Name), done), ovsdb.Select(&ifaces, ovsdb.Named(p.Name)))
 	if errors.Is(err, ovsdb.ErrUnmet) {
 		sw.arrivals.Delete(p.Name)
 		return nil

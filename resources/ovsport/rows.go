@@ -38,7 +38,7 @@ func (db server) readPort(ctx context.Context, name string) (rows, error) {
 		ports  []portRow
 		ifaces []interfaceRow
 	)
-	err := db.transact(ctx, ovsdb.Select(&ports, named(name)), ovsdb.Select(&ifaces, named(name)))
+	err := db.transact(ctx, ovsdb.Select(&ports, ovsdb.Named(name)), ovsdb.Select(&ifaces, ovsdb.Named(name)))
 	return rows{port: only(ports), iface: only(ifaces)}, err
 }
 

@@ -11,8 +11,6 @@ const (
 	boundKey   = "plumbline-bound"   // the keys that bind an OVN port are ours too
 )
 
-func named(name string) ovsdb.Condition { return ovsdb.Equal("name", name) }
-
 func markedBy(o mark.Owner) ovsdb.Condition { return ovsdb.Includes("external_ids", o.ExternalIDs()) }
 
 func database() ovsdb.Database {

@@ -76,7 +76,7 @@ type BridgeInfo struct {
 // Bridge looks a bridge up. An error, [ErrNotRunning] aside, means unknown.
 func (sw *Switches) Bridge(ctx context.Context, endpoint, name string) (BridgeInfo, error) {
 	var bridges []bridgeRow
-	err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&bridges, named(name)))
+	err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&bridges, ovsdb.Named(name)))
 	if err != nil || len(bridges) == 0 {
 		return BridgeInfo{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/internal/ovnnet"
@@ -74,9 +73,8 @@ func networkOf(id string, ports []ovn.Port) (model.MetadataNetwork, ovn.Port) {
 		n.Guests = nil
 	}
 	n.IPv6 = slices.ContainsFunc(local, netip.Addr.Is6) && (n.MTU == 0 || n.MTU >= minIPv6MTU)
-	for cidr := range strings.FieldsSeq(own.ExternalIDs["neutron:cidrs"]) {
-		prefix, err := netip.ParsePrefix(cidr)
-		if err == nil && prefix.Addr().Is4() && slices.ContainsFunc(local, prefix.Contains) && !slices.Contains(n.Addresses, prefix) {
+	for _, prefix := range (ovnnet.Port{ExternalIDs: own.ExternalIDs}).CIDRs() {
+		if prefix.Addr().Is4() && slices.ContainsFunc(local, prefix.Contains) && !slices.Contains(n.Addresses, prefix) {
 			n.Addresses = append(n.Addresses, prefix)
 		}
 	}

@@ -58,7 +58,7 @@ func (s *Site) keepLogicalPorts(ctx context.Context, loadBalancer string, wanted
 	r := rows{mark: map[string]string{ownerKey: loadBalancer}}
 	reads := []ovsdb.Op{ovsdb.Select(&r.ports, ovsdb.Includes("external_ids", r.mark))}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(lists.Map(wanted, func(p logicalPort) string { return p.onSwitch })))) {
-		reads = append(reads, ovsdb.Gather(&r.switches, ovsdb.Equal("name", name)))
+		reads = append(reads, ovsdb.Gather(&r.switches, ovsdb.Named(name)))
 	}
 	if err := db.Transact(ctx, reads...); err != nil {
 		return tenant.ErrUnavailable.Errorf("OVN: %w", err)
