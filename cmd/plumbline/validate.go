@@ -3,9 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
