@@ -1,18 +1,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"os"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plumbline/plumbline/internal/agent"
-	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/api"
 )
@@ -27,7 +21,7 @@ type serveRun struct {
 	endpoint           endpoint
 	path, certificates string
 	auth               string
-	noAgent            bool
+	own                ownHost
 }
 
 func serveCommand() *cobra.Command {
@@ -36,7 +30,8 @@ func serveCommand() *cobra.Command {
 		Use:   "serve (-f FILE | --config-file FILE...)",
 		Short: "Serve Octavia's load balancer API, and run its load balancers here",
 		Long: `Serve Octavia's v2 API in the foreground, keep what it is told in a store, and
-keep this host converged on that. The file names the subnets that a VIP may be on.
+keep this host, and any that have joined, converged on that. The file names the
+subnets that a VIP may be on.
 
 Stopping tears nothing down, and starting finishes whatever was under way.`,
 		Example: `  plumbline serve --listen 127.0.0.1:9876 --auth none -f subnets.yaml
@@ -47,6 +42,7 @@ Stopping tears nothing down, and starting finishes whatever was under way.`,
 	s.storeFlags.addFlags(cmd)
 	s.daemonFlags.addFlags(cmd)
 	s.endpoint.addFlags(cmd)
+	s.own.addFlags(cmd)
 	addFileFlag(cmd, &s.path)
 	cmd.Flags().Lookup("file").Usage = "the subnets, and any bridges and namespaces: a file, a directory, or - for standard input"
 	cmd.Flags().Var(checkedFlag{&s.auth, "METHOD", func(method string) error {
@@ -58,8 +54,6 @@ Stopping tears nothing down, and starting finishes whatever was under way.`,
 	_ = cmd.RegisterFlagCompletionFunc("auth", cobra.FixedCompletions([]string{"keystone", "none"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringVar(&s.certificates, "certificates", "", "with -f, the `DIRECTORY` whose files a listener's or pool's references name")
 	_ = cmd.MarkFlagDirname("certificates")
-	cmd.Flags().BoolVar(&s.noAgent, "no-agent", false, "only serve the API: another controller on the same store runs the load balancers")
-	cmd.MarkFlagsMutuallyExclusive("no-agent", "resync")
 	return cmd
 }
 
@@ -71,7 +65,7 @@ func (s *serveRun) check(cmd *cobra.Command) error {
 		return errors.New("say who may call: --config-file with Keystone's settings, or --auth none to make every caller an administrator")
 	case s.certificates != "" && !hasFile:
 		return errors.New("--certificates goes with -f: in a cloud, secrets come from Barbican")
-	case !s.noAgent:
+	case !s.own.noAgent:
 		return needRoot(cmd)
 	}
 	return nil
@@ -102,37 +96,12 @@ func (s *serveRun) run(cmd *cobra.Command) error {
 	}
 	defer b.close()
 
-	b.api.Log, o.Collectors = o.Log, []prometheus.Collector{octavia.Metrics{Store: b.api.Store}}
+	b.api.Log, b.controller.Log = o.Log, o.Log
+	controller := octavia.NewController(b.controller)
+	o.Collectors = controller.Collectors()
 	o.Log.Info("serving the API", "url", s.endpoint.url(listener), "store", b.api.Store.String(), "keystone", b.api.Authenticator != nil)
 	parts, ctx := errgroup.WithContext(cmd.Context())
 	parts.Go(func() error { return serveUntilDone(ctx, api.NewServer(b.api), listener) })
-	if s.noAgent {
-		parts.Go(func() error { return agent.Monitor(ctx, o, b.api.Store.Ping) })
-		parts.Go(func() error { return b.site.Watch(ctx, o.Reload, logComplaints(o.Log)) })
-	} else {
-		parts.Go(func() error { return s.runAgent(ctx, b, o) })
-	}
+	parts.Go(func() error { return s.control(ctx, b, controller, o) })
 	return parts.Wait()
-}
-
-func (s *serveRun) runAgent(ctx context.Context, b *backend, o agent.RunOptions) error {
-	host, err := os.Hostname()
-	if err != nil {
-		return err
-	}
-	source := octavia.NewSource(octavia.Options{
-		Store: b.api.Store, Site: b.site, Networks: b.api.Networks, Secrets: b.api.Secrets, Agent: host + "/" + s.instance, Log: o.Log,
-	})
-	o.Sources, o.Overseer = map[model.Service]model.Source{model.MainService: source}, source
-	a := agent.New(s.instance)
-	defer a.Close()
-	return a.Run(ctx, o)
-}
-
-func logComplaints(log *slog.Logger) func(model.Reading) {
-	return func(r model.Reading) {
-		if err := r.Fault(); err != nil {
-			log.Error("the last good file is kept", "error", err)
-		}
-	}
 }

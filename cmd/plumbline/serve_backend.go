@@ -13,25 +13,27 @@ import (
 	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/api"
 	"github.com/plumbline/plumbline/state/octavia/cloud"
+	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/local"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // backend is what the API and its controller stand on: the file, or a cloud.
 type backend struct {
-	api     api.Options
-	site    octavia.Site
-	logging neutron.Logging
-	store   store.Options
-	cloud   *cloud.Cloud // nil without octavia.conf
-	local   *local.Site  // nil without a file
+	api        api.Options
+	controller octavia.Options
+	site       model.Source
+	logging    neutron.Logging
+	store      store.Options
+	cloud      *cloud.Cloud // nil without octavia.conf
+	local      *local.Site  // nil without a file
 	// attach, if set, completes it once the store is open.
 	attach func()
 }
 
 // readBackend checks all input, and has touched nothing yet.
 func (s *serveRun) readBackend(cmd *cobra.Command) (b *backend, err error) {
-	b = &backend{}
+	b = &backend{controller: octavia.Options{Health: health.Defaults(), Housekeeping: octavia.DefaultHousekeeping()}}
 	if b.store, err = s.storeOptions(); err != nil {
 		return nil, err
 	}
@@ -40,6 +42,9 @@ func (s *serveRun) readBackend(cmd *cobra.Command) (b *backend, err error) {
 	}
 	if err == nil && cmd.Flags().Changed("file") {
 		err = s.useFile(b)
+	}
+	if err == nil {
+		err = s.own.describe(&b.controller)
 	}
 	return b, err
 }
@@ -73,6 +78,7 @@ func (b *backend) open(ctx context.Context) (err error) {
 	if b.api.Store, err = store.Open(ctx, b.store); err == nil && b.attach != nil {
 		b.attach()
 	}
+	b.controller.Store, b.controller.Networks, b.controller.Secrets = b.api.Store, b.api.Networks, b.api.Secrets
 	return err
 }
 

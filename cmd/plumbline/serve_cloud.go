@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/state/neutron"
-	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/cloud"
+	"github.com/plumbline/plumbline/state/octavia/host"
 )
 
 // useSettings takes from octavia.conf what no flag has said. Beside -f, networks and secrets are not the cloud's.
@@ -25,9 +25,13 @@ func (s *serveRun) useSettings(cmd *cobra.Command, b *backend) error {
 	b.cloud, b.logging = cloud.New(settings), neutron.Logging{Debug: settings.Debug, LogFile: settings.LogFile, LogDir: settings.LogDir}
 	b.api.Authenticator, b.api.BaseURL, b.api.Quotas = b.cloud.Authenticator, settings.BaseURL, settings.Quotas
 	b.api.Topology, b.api.Zones, b.api.ImageTags = settings.Topology, settings.Zones, settings.ImageTags
+	b.controller.Host, b.controller.Health, b.controller.Housekeeping = settings.Host, settings.Health, settings.Housekeeping
+	if len(settings.Zones) > 0 {
+		b.controller.Zone = settings.Zones[0]
+	}
 	if !standalone {
 		b.api.Networks, b.api.Secrets, b.api.Providers = b.cloud.Networks, b.cloud.Secrets, settings.Providers
-		b.site = octavia.FixedSite{OVS: settings.OVS, OVSTLS: settings.OVSTLS, Cluster: settings.Cluster}
+		b.site = host.FixedSite{OVS: settings.OVS, OVSTLS: settings.OVSTLS, Cluster: settings.Cluster}
 	}
 	return nil
 }

@@ -12,18 +12,18 @@ import (
 const claimLife = 2 * time.Minute
 
 // sweepClaims undoes the creations that were never acknowledged.
-func (s *Source) sweepClaims(ctx context.Context) {
+func (l *leader) sweepClaims(ctx context.Context) {
 	for {
 		var claims []store.Claim
-		_ = s.Store.View(ctx, func(tx *store.Tx) (err error) { // The source reports an outage.
+		_ = l.Store.View(ctx, func(tx *store.Tx) (err error) { // The next round tries again.
 			claims, err = tx.Claims().List()
 			return err
 		})
 		for _, claim := range claims {
 			expired := time.Since(claim.Made) > claimLife
-			orphaned := s.Store.Embedded() && claim.Made.Before(s.made) // It was this controller's, before a crash.
+			orphaned := l.Store.Embedded() && claim.Made.Before(l.started) // It was this controller's, before a crash.
 			if expired || !claim.Released && (claim.Abandoned || orphaned) {
-				_ = s.release(ctx, claim.ID, expired) // The next round tries again.
+				_ = l.releaseClaim(ctx, claim.ID, expired) // Likewise.
 			}
 		}
 		if !wait.For(ctx, retryEvery) {
@@ -32,10 +32,10 @@ func (s *Source) sweepClaims(ctx context.Context) {
 	}
 }
 
-// release keeps a claim until it has expired, since a port that was asked for may yet come.
-func (s *Source) release(ctx context.Context, id string, expired bool) error {
+// releaseClaim keeps a claim until it has expired, since a port that was asked for may yet come.
+func (l *leader) releaseClaim(ctx context.Context, id string, expired bool) error {
 	edit := func(change func(*store.Claim)) error {
-		return s.Store.Update(ctx, func(tx *store.Tx) error {
+		return l.Store.Update(ctx, func(tx *store.Tx) error {
 			claim, err := tx.Claims().Get(id)
 			if err != nil {
 				return err
@@ -50,6 +50,6 @@ func (s *Source) release(ctx context.Context, id string, expired bool) error {
 	if err := edit(func(c *store.Claim) { c.Abandoned, c.Released = true, false }); err != nil {
 		return err
 	}
-	err := s.errand(ctx, func(ctx context.Context) error { return s.Networks.Release(ctx, id) })
+	err := l.errand(ctx, func(ctx context.Context) error { return l.Networks.Release(ctx, id) })
 	return edit(func(c *store.Claim) { c.Released, c.Obstacle = err == nil, describe(err) })
 }

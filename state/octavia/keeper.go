@@ -1,85 +1,76 @@
 package octavia
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
-const (
-	// A change fails once the host has had trouble with it for this long, or a service has been away.
-	hostPatience    = 30 * time.Second
-	servicePatience = 5 * time.Minute
-	// A change that is in place is ACTIVE once it takes traffic, or after this long.
-	trafficPatience = 10 * time.Second
-
-	retryEvery = time.Second
-)
-
-// wish is what a keeper wants of the host: a load balancer, or what it has left alone, or neither.
-type wish struct {
-	lb      *model.LoadBalancer
-	unknown string // why it is to be left alone
-}
-
-func (w *wish) isNothing() bool { return w != nil && *w == wish{} }
-
-// sighting is what the host has of a load balancer, once it has been given a wish.
-type sighting struct {
-	of      *wish
-	present bool
-	model.Progress
-}
-
-// keeper sees one load balancer through its changes, and reports on it in between.
+// keeper sees one load balancer through its changes and failovers, and reports on
+// it in between. It outlasts the load balancer for as long as an amphora of it may.
 type keeper struct {
-	*Source
-	id   string
-	log  *slog.Logger
-	wake chan struct{}
+	*leader
+	id      string
+	log     *slog.Logger
+	woken   chan struct{}
+	stepped chan struct{} // closed once its hosts have their first orders
+
+	// These are the follower's.
 	stop func()
+	tick int64
 
-	// These are under the source's lock. Only the keeper sets wish.
-	tick     int64 // of the store's entry
-	outdated bool  // the site has changed
-	wish     *wish // nil until it is known
-	seen     sighting
+	unread   atomic.Bool // the store may have other records
+	outdated atomic.Bool // the networks or secrets may have changed
 
-	entry    store.Entry
+	records
 	secrets  map[string]record.Secret // by reference
 	prepared preparation
+	plan     *plan // what its hosts are to serve; nil until that is known, and once it is nothing
 	attempt  attempt
+	moving   bool                 // it has one of the leader's moves
+	choosing time.Time            // since when it has been asking which amphora has the VIP
+	shunned  map[string]time.Time // when each host last failed it
 }
 
-// attempt is how long one change has been in each of its states.
-type attempt struct {
-	revision int64
-	done     time.Time
-	// troubled is by patience, so that the wait for a service does not use up the host's.
-	troubled map[time.Duration]time.Time
+func newKeeper(l *leader, id string) *keeper {
+	k := &keeper{
+		leader: l, id: id, log: l.Log.With("loadbalancer", id), woken: make(chan struct{}, 1), stepped: make(chan struct{}),
+		secrets: map[string]record.Secret{}, shunned: map[string]time.Time{},
+	}
+	k.unread.Store(true)
+	return k
 }
 
 func (k *keeper) run(ctx context.Context) {
-	for ctx.Err() == nil {
+	defer func() {
+		k.endMove()
+		k.health.Watch(k.id, nil)
+		if k.term.holds() && k.LoadBalancer == nil { // At the end of a term, no host must get an assignment with less in it.
+			k.roster.assign(k.id, nil, false)
+		}
+	}()
+	stepped := sync.OnceFunc(func() { close(k.stepped) })
+	for last := ""; ctx.Err() == nil; {
 		pause, err := k.step(ctx)
-		if err != nil { // It is the store's, and the source reports that.
-			k.log.Debug("the store has failed", "error", err)
+		if errors.Is(err, errOvertaken) {
+			continue
+		} else if err != nil {
 			pause, k.attempt = retryEvery, attempt{}
 		}
-		if err != nil && k.wish == nil && ctx.Err() == nil { // The others must not wait for this one.
-			k.log.Error("the load balancer cannot be read, and is left as it is", "error", err)
-			k.change(func() { k.wish = &wish{unknown: err.Error()} })
+		if describe(err) != last && err != nil && ctx.Err() == nil && k.term.holds() {
+			k.log.Warn("the store has failed for this load balancer, which is left as it is", "error", err)
 		}
+		last = describe(err)
+		k.instruct(last)
+		stepped()
 		select {
 		case <-ctx.Done():
-		case <-k.wake:
+		case <-k.woken:
 		case <-time.After(pause):
 		}
 	}
@@ -90,158 +81,23 @@ func (k *keeper) step(ctx context.Context) (time.Duration, error) {
 	if err := k.refresh(ctx); err != nil {
 		return 0, err
 	}
-	if k.attempt.troubled == nil || k.attempt.revision != k.entry.Revision {
-		k.attempt = attempt{revision: k.entry.Revision, troubled: map[time.Duration]time.Time{}}
+	k.instruct("")
+	switch {
+	case k.LoadBalancer == nil:
+		return k.outlast(ctx)
+	case k.ProvisioningStatus == record.PendingDelete:
+		return k.delete(ctx)
 	}
-	switch status := k.entry.ProvisioningStatus; {
-	case status == record.PendingDelete:
-		return k.remove(ctx)
-	case status.Pending():
-		return k.carryOut(ctx)
-	case k.entry.Withheld:
-		k.wishNothing()
-		return time.Hour, k.note(ctx, k.sighting().Problem, &model.LoadBalancerStatus{})
-	}
-	return k.observe(ctx)
-}
-
-func (k *keeper) refresh(ctx context.Context) error {
-	k.mu.Lock()
-	current := k.entry.LoadBalancer != nil && k.entry.Tick == k.tick
-	k.mu.Unlock()
-	if current {
-		return nil
-	}
-	return k.Store.View(ctx, func(tx *store.Tx) error {
-		entry, err := tx.Entry(k.id)
-		if err == nil {
-			k.entry = entry
-		}
-		return err
-	})
-}
-
-// sighting is zero until the host has been given the latest wish.
-func (k *keeper) sighting() sighting {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.seen.of != k.wish {
-		return sighting{}
-	}
-	return k.seen
-}
-
-func (k *keeper) wishNothing() {
-	if !k.wish.isNothing() {
-		k.change(func() { k.wish = &wish{} })
-		k.prepared = preparation{}
-	}
-}
-
-func (k *keeper) carryOut(ctx context.Context) (time.Duration, error) {
-	if err := k.prepare(ctx); err != nil {
-		return k.endure(ctx, err.Error(), patienceWith(err))
-	}
-	switch seen := k.sighting(); {
-	case seen.Revision != k.entry.Revision:
-		return retryEvery, nil
-	case seen.Hopeless:
-		return k.endure(ctx, seen.Problem, 0)
-	case seen.Problem != "":
-		return k.endure(ctx, seen.Problem, hostPatience)
-	}
-
-	k.attempt.done = cmp.Or(k.attempt.done, time.Now())
-	status, waited := k.host.Status(ctx, k.id), time.Since(k.attempt.done)
-	if !takesTraffic(status) && waited < trafficPatience {
-		return max(waited/4, 10*time.Millisecond), nil
-	}
-	ended, err := k.end(ctx, func(e *store.Entry) {
-		e.Succeed()
-		applyStatus(e, status)
-	})
-	if ended {
-		k.prepared.stage = stageOf(k.entry) // What is served is the same.
-		k.log.Info("the change is done", "revision", k.entry.Revision)
-	}
-	return retryEvery, err
-}
-
-// remove gives the ports back only once the host has let go of them, and the record last.
-func (k *keeper) remove(ctx context.Context) (time.Duration, error) {
-	k.wishNothing()
-	switch seen := k.sighting(); {
-	case seen.present && seen.Problem != "":
-		return k.endure(ctx, seen.Problem, hostPatience)
-	case seen.present || seen.of == nil:
-		return retryEvery, nil
-	}
-	k.mu.Lock()
-	delete(k.hosted, k.id)
-	k.mu.Unlock()
-	if err := k.errand(ctx, func(ctx context.Context) error { return k.Networks.Release(ctx, k.id) }); err != nil {
-		return k.endure(ctx, err.Error(), patienceWith(err))
-	}
-	// The end of the record is the end of ctx.
-	if err := k.Store.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error { return tx.Delete(k.id) }); err != nil {
+	if err := k.bury(ctx); err != nil {
 		return 0, err
+	} else if k.Withheld && !k.ProvisioningStatus.Pending() {
+		return k.withhold(ctx)
 	}
-	k.log.Info("the load balancer is deleted")
-	k.stop()
-	return 0, nil
-}
-
-func patienceWith(err error) time.Duration {
-	if errors.Is(err, tenant.ErrUnavailable) {
-		return servicePatience
+	delay, err := k.staff(ctx)
+	if err != nil {
+		return 0, err
+	} else if k.ProvisioningStatus.Pending() {
+		return k.carryOut(ctx, delay)
 	}
-	return 0
-}
-
-// endure notes what is in a change's way, and fails the change once patience has run out.
-func (k *keeper) endure(ctx context.Context, obstacle string, patience time.Duration) (time.Duration, error) {
-	k.attempt.troubled[patience] = cmp.Or(k.attempt.troubled[patience], time.Now())
-	if time.Since(k.attempt.troubled[patience]) < patience {
-		return retryEvery, k.note(ctx, obstacle, nil)
-	}
-	ended, err := k.end(ctx, func(e *store.Entry) {
-		e.Withheld = e.Withheld || e.ProvisioningStatus == record.PendingDelete // Its ports may be gone.
-		e.Failure = obstacle
-		e.Fail()
-	})
-	if ended {
-		k.log.Error("the change has failed", "revision", k.attempt.revision, "reason", obstacle)
-	}
-	return 0, err
-}
-
-// end reports whether it was this call that ended the change.
-func (k *keeper) end(ctx context.Context, conclude func(*store.Entry)) (ended bool, err error) {
-	err = k.amend(ctx, func(e *store.Entry) {
-		if ended = e.ProvisioningStatus.Pending(); ended {
-			conclude(e)
-			if e.Obstacle = ""; len(inError(e.LoadBalancer)) == 0 {
-				e.Failure = ""
-			}
-		}
-	})
-	return ended && err == nil, err
-}
-
-// amend edits the stored entry, unless the API has changed it since it was read.
-func (k *keeper) amend(ctx context.Context, edit func(*store.Entry)) error {
-	var stored store.Entry
-	err := k.Store.Update(ctx, func(tx *store.Tx) (err error) {
-		if stored, err = tx.Entry(k.id); err != nil || stored.Tick != k.entry.Tick {
-			return err
-		}
-		edit(&stored)
-		return tx.PutEntry(stored)
-	})
-	if err == nil {
-		k.entry = stored
-	} else {
-		k.entry.Tick = -1 // The write may have been made, so the entry is to be read again.
-	}
-	return err
+	return k.observe(ctx, delay)
 }

@@ -6,35 +6,70 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
-// Metrics reads the store when it is scraped.
-type Metrics struct{ Store *store.Store }
+func newFailoverCounter() *prometheus.CounterVec {
+	counter := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "plumbline_api_failovers_total", Help: "Amphorae that this controller has begun to replace, by cause.",
+	}, []string{"cause"})
+	for _, c := range []cause{failed, requested, misplaced} {
+		counter.WithLabelValues(string(c))
+	}
+	return counter
+}
+
+// Collectors have the controller's metrics.
+func (c *Controller) Collectors() []prometheus.Collector {
+	return []prometheus.Collector{c.beats, c.failovers, storeMetrics{c.o.Store}, prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "plumbline_api_leader", Help: "Whether this controller leads."},
+		func() float64 {
+			if l, _ := c.standing(); l != nil && l.term.holds() {
+				return 1
+			}
+			return 0
+		})}
+}
+
+// storeMetrics reads the store when it is scraped.
+type storeMetrics struct{ store *store.Store }
 
 // Describe sends nothing, which the library takes for an unchecked collector.
-func (Metrics) Describe(chan<- *prometheus.Desc) {}
+func (storeMetrics) Describe(chan<- *prometheus.Desc) {}
 
-func (m Metrics) Collect(out chan<- prometheus.Metric) {
-	gauge := func(name, help string, value int, labels prometheus.Labels) {
-		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("plumbline_api_"+name, help, nil, labels), prometheus.GaugeValue, float64(value))
-	}
+func (m storeMetrics) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	c, err := takeCensus(ctx, m.Store)
-	const upHelp = "Whether the store answers."
+	c, err := takeCensus(ctx, m.store)
+	const up, upHelp = "plumbline_api_store_up", "Whether the store answers."
 	if err != nil {
-		gauge("store_up", upHelp, 0, nil)
+		out <- gauge(up, upHelp, 0, nil)
 		return
 	}
-	gauge("store_up", upHelp, 1, nil)
-	gauge("stuck", "Load balancers that plumbline stuck lists.", len(c.stuck()), nil)
-	counts := map[record.Status]int{record.Active: 0, record.Error: 0, record.PendingCreate: 0, record.PendingUpdate: 0, record.PendingDelete: 0}
-	for _, e := range c.entries {
-		counts[e.ProvisioningStatus]++
+	out <- gauge(up, upHelp, 1, nil)
+	out <- gauge("plumbline_api_stuck", "Load balancers that plumbline stuck lists.", len(c.stuck()), nil)
+	tally(out, "plumbline_api_loadbalancers", "Stored load balancers, by provisioning status.", "status", c.entries,
+		func(e store.Entry) record.Status { return e.ProvisioningStatus },
+		record.Active, record.Error, record.PendingCreate, record.PendingUpdate, record.PendingDelete)
+	tally(out, "plumbline_api_amphorae", "Stored amphorae, by status.", "status", c.appliances,
+		func(a record.Amphora) record.AmphoraStatus { return a.Status }, record.AmphoraStatuses()...)
+	tally(out, "plumbline_api_hosts", "Hosts, by what a leader last made of them.", "liveness", c.hosts,
+		func(h record.Host) model.Liveness { return h.Liveness }, model.Alive, model.Stopped, model.Silent, model.Dead)
+}
+
+func gauge(name, help string, value int, labels prometheus.Labels) prometheus.Metric {
+	return prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, float64(value))
+}
+
+// tally sends a gauge for each of a label's values, with the number of items that have it.
+func tally[T any, V ~string](out chan<- prometheus.Metric, name, help, label string, items []T, valueOf func(T) V, values ...V) {
+	counts := map[V]int{}
+	for _, item := range items {
+		counts[valueOf(item)]++
 	}
-	for status, n := range counts {
-		gauge("loadbalancers", "Stored load balancers, by provisioning status.", n, prometheus.Labels{"status": string(status)})
+	for _, value := range values {
+		out <- gauge(name, help, counts[value], prometheus.Labels{label: string(value)})
 	}
 }

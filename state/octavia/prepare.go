@@ -4,34 +4,54 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"net/netip"
 	"reflect"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
-const (
-	errandPatience = time.Minute
-	// Each load balancer's ports and secrets are checked this often, or as many in all allow.
-	prepareEvery, preparePace = time.Minute, time.Second
-)
+// Each load balancer's ports and secrets are checked this often, or as many in all allow.
+const prepareEvery, preparePace = time.Minute, time.Second
 
-// stage changes whenever what an entry has to serve may have.
+// plan is a load balancer as its hosts are to serve it. It never changes.
+type plan struct {
+	model.LoadBalancer
+	staff []string // the IDs of its amphorae, or of its writer
+}
+
+func (p *plan) has(amphora string) bool { return slices.Contains(p.staff, amphora) }
+
+// notePorts keeps in the amphorae's records what the API shows of their ports. The plan may be nil.
+func (p *plan) notePorts(r *records) {
+	if p == nil {
+		return
+	}
+	for _, plugged := range p.Amphorae {
+		if a := r.holding(plugged.Role); a != nil && a.ID == plugged.ID {
+			if a.Port, a.Address = plugged.Port.OVNPort, (netip.Addr{}); len(plugged.Port.Addresses) > 0 {
+				a.Address = plugged.Port.Addresses[0].Addr()
+			}
+		}
+	}
+}
+
+// stage changes whenever the plan may have to.
 type stage struct {
 	revision int64
 	pending  bool
+	amphorae int
 }
 
-func stageOf(e store.Entry) stage { return stage{e.Revision, e.ProvisioningStatus.Pending()} }
+func (r *records) stage() stage {
+	return stage{r.Revision, r.ProvisioningStatus.Pending(), len(r.amphorae)}
+}
 
-// preparation is the outcome of the last attempt to turn the entry into intent.
+// preparation is the outcome of the last attempt to turn the records into a plan.
 type preparation struct {
 	stage   stage
 	err     error
@@ -40,115 +60,57 @@ type preparation struct {
 	due     time.Time
 }
 
-// paced is a period that is long enough for every load balancer to have its turn.
-func (s *Source) paced(least, turn time.Duration) time.Duration {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return max(least, turn*time.Duration(len(s.keepers)))
-}
-
-// prepare wishes for the entry as it is now. If that fails, whatever serves goes on.
+// prepare has the hosts serve the records as they are now. If that fails, whatever serves goes on.
 func (k *keeper) prepare(ctx context.Context) error {
-	k.mu.Lock()
-	outdated := k.outdated || k.prepared.stage != stageOf(k.entry)
-	k.outdated = false
-	k.mu.Unlock()
-	if !outdated && time.Now().Before(k.prepared.due) {
+	if !k.outdated.Swap(false) && k.prepared.stage == k.stage() && time.Now().Before(k.prepared.due) {
 		return k.prepared.err
 	}
-
-	var lb model.LoadBalancer
+	var p *plan
 	unread, err := k.readSecrets(ctx)
 	if err == nil {
-		lb, err = k.translate(ctx, k.entry.LoadBalancer, k.secrets)
+		p, err = k.translate(ctx)
 	}
-	next := preparation{stage: stageOf(k.entry), err: err, unread: unread, due: time.Now().Add(k.paced(prepareEvery, preparePace))}
+	next := preparation{stage: k.stage(), err: err, unread: unread, due: time.Now().Add(k.paced(prepareEvery, preparePace))}
 	if err != nil || unread != nil {
 		next.backoff = min(max(2*k.prepared.backoff, retryEvery), prepareEvery/4)
 		next.due = time.Now().Add(next.backoff)
 	}
-	k.prepared = next
-	switch {
-	case err == nil && (k.wish == nil || !reflect.DeepEqual(k.wish.lb, &lb)):
-		k.change(func() { k.wish = &wish{lb: &lb} })
-	case err != nil && k.wish == nil:
-		k.change(func() { k.wish = &wish{unknown: err.Error()} })
+	if k.prepared = next; err == nil && !reflect.DeepEqual(k.plan, p) {
+		k.plan = p
 	}
+	k.instruct("")
 	return err
 }
 
-// errand limits the calls to other services, in number and in time.
-func (s *Source) errand(ctx context.Context, run func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, errandPatience)
-	defer cancel()
-	err := s.errands.Acquire(ctx, 1)
-	if err == nil {
-		defer s.errands.Release(1)
-		err = run(ctx)
+// translate plugs the tree into its networks, which also fences the amphorae that it has no longer.
+func (k *keeper) translate(ctx context.Context) (p *plan, err error) {
+	p = &plan{}
+	if p.LoadBalancer, err = k.Model(k.secrets); err != nil {
+		return nil, err
 	}
-	if err != nil && ctx.Err() != nil {
-		return tenant.ErrUnavailable.Errorf("%w", err)
-	}
-	return err
-}
-
-// readSecrets falls back on what it read last, so that a secret which has gone holds up no other change.
-func (k *keeper) readSecrets(ctx context.Context) (unread, err error) {
-	references, contents := k.entry.References(), map[string]secret.Secret{}
-	if len(references) > 0 {
-		unread = k.errand(ctx, func(ctx context.Context) (first error) {
-			for _, reference := range references {
-				if content, err := k.Secrets.Read(ctx, reference); err == nil {
-					contents[reference] = content
-				} else if _, known := k.secrets[reference]; !known {
-					return err
-				} else if first == nil {
-					first = err
-				}
-			}
-			return first
-		})
-	}
-	secrets := map[string]record.Secret{}
-	for _, reference := range references {
-		content, read := contents[reference]
-		switch last, known := k.secrets[reference]; {
-		case known && (!read || last.Holds(content)):
-			secrets[reference] = last
-		case !read:
-			return nil, unread
-		default: // This can be slow, and so is no part of the errand.
-			secrets[reference] = record.OpenSecret(content)
+	p.Revision = k.Revision
+	for _, role := range k.Roles() {
+		a := k.holding(role)
+		if a == nil {
+			return nil, fmt.Errorf("it has no %s amphora", role)
+		} else if p.staff = append(p.staff, a.ID); a.IsAppliance() {
+			p.Amphorae = append(p.Amphorae, model.Amphora{ID: a.ID, Role: role, Host: a.Host, Since: a.Since})
 		}
 	}
-	if k.entry.ProvisioningStatus.Pending() { // Undoing the change would need the others.
-		maps.Copy(k.secrets, secrets)
-	} else {
-		k.secrets = secrets
-	}
-	return unread, nil
-}
-
-// translate plugs a tree into its networks.
-func (s *Source) translate(ctx context.Context, tree *record.LoadBalancer, secrets map[string]record.Secret) (lb model.LoadBalancer, err error) {
-	if lb, err = tree.Model(secrets); err != nil {
-		return lb, err
-	}
-	if lb.Revision = tree.Revision; lb.Provider.Capabilities().Amphorae {
-		for index, role := range lb.Topology.Roles() {
-			lb.Amphorae = append(lb.Amphorae, model.Amphora{ID: lb.ID + "-" + strconv.Itoa(index+1), Role: role})
-		}
+	needs := tenant.Needs{LoadBalancer: p.LoadBalancer, Project: k.ProjectID, VIP: k.VIP, MemberSubnets: k.MemberSubnets()}
+	for _, a := range slices.DeleteFunc(k.retired(), func(a record.Amphora) bool { return !a.IsAppliance() }) {
+		needs.Lingering = append(needs.Lingering, a.ID)
 	}
 	var plugs tenant.Plugs
-	if err := s.errand(ctx, func(ctx context.Context) (err error) {
-		plugs, err = s.Networks.Plug(ctx, tenant.Needs{LoadBalancer: lb, Project: tree.ProjectID, VIP: tree.VIP, MemberSubnets: tree.MemberSubnets()})
+	if err := k.errand(ctx, func(ctx context.Context) (err error) {
+		plugs, err = k.Networks.Plug(ctx, needs)
 		return err
 	}); err != nil {
-		return lb, err
+		return nil, err
 	}
-	lb.VIP, lb.Amphorae, lb.MonitorSources = plugs.VIP, plugs.Amphorae, plugs.MonitorSources
-	for _, v := range lb.Validate() {
+	p.VIP, p.Amphorae, p.MonitorSources = plugs.VIP, plugs.Amphorae, plugs.MonitorSources
+	for _, v := range p.Validate() {
 		err = errors.Join(err, fmt.Errorf("%s: %s", strings.Join(v.Path, "."), v.Cause))
 	}
-	return lb, err
+	return p, err
 }

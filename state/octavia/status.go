@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
-	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
-// Each load balancer's data plane is asked this often, or as many in all allow.
+// Each load balancer's status is stored this often, or as many in all allow.
 const observeEvery, observePace = time.Second, 25 * time.Millisecond
 
 // memberPace spares the store, which rewrites a whole tree for any news of it.
@@ -25,119 +25,67 @@ func membersOf(lb *record.LoadBalancer) (count int) {
 }
 
 // observe keeps the status of a load balancer that no change is under way for.
-func (k *keeper) observe(ctx context.Context) (time.Duration, error) {
-	obstacle := describe(k.prepare(ctx))
-	obstacle = cmp.Or(obstacle, describe(k.prepared.unread))
-	var status *model.LoadBalancerStatus
-	// Until the host has undone a failed change, what it says is about that.
-	if seen := k.sighting(); seen.of != nil && seen.of.lb != nil && seen.Revision == seen.of.lb.Revision {
-		obstacle, status = cmp.Or(obstacle, seen.Problem), new(k.host.Status(ctx, k.id))
+func (k *keeper) observe(ctx context.Context, d delay) (time.Duration, error) {
+	unprepared := describe(k.prepare(ctx))
+	obstacle := cmp.Or(d.obstacle, unprepared, describe(k.prepared.unread))
+	current := false // Until a host has undone a failed change, what it says is about that.
+	for _, a := range k.wanted() {
+		s := k.sighting(a)
+		if a.Status == record.AmphoraError && k.built(a) {
+			return 0, k.edit(ctx, (*records).beginChange) // The failover that had failed can be finished.
+		}
+		current = current || s.action == serve && s.Revision == s.plan.Revision
+		obstacle = cmp.Or(obstacle, k.health.Verdict(a.ID).Reason, s.trouble())
 	}
-	pause := max(k.paced(observeEvery, observePace), memberPace*time.Duration(membersOf(k.entry.LoadBalancer)))
-	return pause, k.note(ctx, obstacle, status)
+	pause := max(k.paced(observeEvery, observePace), memberPace*time.Duration(membersOf(k.LoadBalancer)))
+	return cmp.Or(d.pause, pause), k.note(ctx, obstacle, func(r *records) {
+		if current {
+			health.Apply(r.LoadBalancer, k.health.Status(k.id, k.plan.Revision))
+		}
+		r.Counted = k.health.Count(r.LoadBalancer, r.Counted)
+		k.plan.notePorts(r)
+		k.noteBreaker(r)
+	})
 }
 
-// note stores an obstacle, and a status unless it is nil. It writes only what is news.
-func (k *keeper) note(ctx context.Context, obstacle string, status *model.LoadBalancerStatus) error {
-	edit := func(e *store.Entry) {
-		if e.Obstacle = obstacle; status != nil {
-			applyStatus(e, *status)
+func (k *keeper) noteBreaker(r *records) {
+	for i, a := range r.amphorae {
+		switch verdict := k.health.Verdict(a.ID); {
+		case a.Status == record.AmphoraAllocated && verdict.Condition == health.Stopped:
+			r.amphorae[i].Become(record.AmphoraFailoverStopped)
+		case a.Status == record.AmphoraFailoverStopped && verdict.Condition != health.Stopped:
+			r.amphorae[i].Become(record.AmphoraAllocated)
 		}
 	}
-	if obstacle != "" && obstacle != k.entry.Obstacle && ctx.Err() == nil {
+}
+
+// note stores an obstacle, and what else has been observed. It writes only what is news.
+func (k *keeper) note(ctx context.Context, obstacle string, observed func(*records)) error {
+	edit := func(r *records) {
+		r.Obstacle = obstacle
+		observed(r)
+	}
+	if obstacle != "" && obstacle != k.Obstacle && ctx.Err() == nil {
 		k.log.Warn("the load balancer is not as it is stored", "reason", obstacle)
 	}
-	before := digestOf(k.entry)
-	if edit(&k.entry); reflect.DeepEqual(before, digestOf(k.entry)) {
+	before := k.digest()
+	if edit(&k.records); reflect.DeepEqual(before, k.digest()) {
 		return nil
 	}
-	return k.amend(ctx, edit)
+	return k.edit(ctx, edit)
 }
 
-// digestOf lists all that note can change.
-func digestOf(e store.Entry) []any {
-	digest := []any{e.Obstacle}
-	for _, object := range e.Objects() {
+// digest lists all that note can change.
+func (r *records) digest() []any {
+	digest := []any{r.Obstacle, slices.Clone(r.amphorae)}
+	for _, object := range r.Objects() {
 		digest = append(digest, object.OperatingStatus)
 	}
-	for _, l := range e.Listeners {
-		digest = append(digest, l.Stats, e.Counted[l.ID])
+	for _, l := range r.Listeners {
+		digest = append(digest, l.Stats)
+	}
+	for _, a := range r.amphorae {
+		digest = append(digest, r.Counted[a.ID])
 	}
 	return digest
-}
-
-// takesTraffic does not ask whether the members are well.
-func takesTraffic(status model.LoadBalancerStatus) bool {
-	holder := len(status.Amphorae) == 0 || !status.AdminStateUp
-	for _, amphora := range status.Amphorae {
-		holder = holder || amphora.Status == model.Active
-	}
-	for _, l := range status.Listeners {
-		if l.OperatingStatus == model.OperatingError && !hasFailedPool(status) {
-			return false
-		}
-	}
-	return holder
-}
-
-func hasFailedPool(status model.LoadBalancerStatus) bool {
-	for _, pool := range status.Pools {
-		if pool.OperatingStatus == model.OperatingError {
-			return true
-		}
-	}
-	return false
-}
-
-// applyStatus takes what the host does not speak of to be OFFLINE, unless it could not ask.
-func applyStatus(e *store.Entry, status model.LoadBalancerStatus) {
-	if status.Unknown {
-		return
-	}
-	counted := map[string]model.Statistics{}
-	for node, parent := range record.Walk(e.LoadBalancer) {
-		var now model.OperatingStatus
-		switch n := node.(type) {
-		case *record.LoadBalancer:
-			now = status.OperatingStatus
-		case *record.Listener:
-			now = status.Listeners[n.ID].OperatingStatus
-			counted[n.ID] = count(&n.Stats, e.Counted[n.ID], status.Listeners[n.ID])
-		case *record.Pool:
-			now = status.Pools[n.ID].OperatingStatus
-		case *record.Member:
-			now = status.Pools[parent.Head().ID].Members[n.ID].OperatingStatus
-		case *record.Monitor:
-			now = onlineIf(n.AdminStateUp && !n.Withheld && status.AdminStateUp)
-		case *record.Policy:
-			now = onlineIf(n.AdminStateUp && !n.Withheld && status.AdminStateUp)
-		case *record.Rule:
-			now = onlineIf(n.AdminStateUp && !n.Withheld && status.AdminStateUp)
-		}
-		node.Head().OperatingStatus = cmp.Or(now, model.OperatingOffline)
-	}
-	e.Counted = counted
-}
-
-func onlineIf(applied bool) model.OperatingStatus {
-	if applied {
-		return model.OperatingOnline
-	}
-	return model.OperatingOffline
-}
-
-// count adds to a listener's totals what the host has counted since last, and
-// returns the host's counters. Those begin again at a reboot; the totals never fall.
-func count(total *model.Statistics, last model.Statistics, l model.ListenerStatus) model.Statistics {
-	if l.Stats == nil || !l.OperatingStatus.Serves() { // Its counters are then not known.
-		total.ActiveConnections = 0
-		return last
-	}
-	now := *l.Stats
-	total.ActiveConnections = now.ActiveConnections
-	total.TotalConnections += now.TotalConnections - min(last.TotalConnections, now.TotalConnections)
-	total.BytesIn += now.BytesIn - min(last.BytesIn, now.BytesIn)
-	total.BytesOut += now.BytesOut - min(last.BytesOut, now.BytesOut)
-	total.RequestErrors += now.RequestErrors - min(last.RequestErrors, now.RequestErrors)
-	return now
 }

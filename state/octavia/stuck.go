@@ -11,8 +11,12 @@ import (
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
-// A change that has met no obstacle counts as stuck only after this long.
-const stuckAfter = trafficPatience + 5*time.Second
+const (
+	// A change that has met no obstacle counts as stuck only after this long.
+	stuckAfter = trafficPatience + 5*time.Second
+	// leaderSilence allows for the slowest renewals, and for clocks that differ.
+	leaderSilence = 30 * time.Second
+)
 
 // Stuck is a load balancer that is not as its owner has asked.
 type Stuck struct {
@@ -45,21 +49,28 @@ func inError(lb *record.LoadBalancer) (failed []Object) {
 
 // census is all that the store says of work that is done and not done.
 type census struct {
-	entries []store.Entry
-	claims  []store.Claim
-	agents  []store.Agent
+	entries    []store.Entry
+	claims     []store.Claim
+	appliances []record.Amphora
+	hosts      []record.Host
+	lease      store.Lease
 }
 
 func takeCensus(ctx context.Context, s *store.Store) (c census, err error) {
 	err = s.View(ctx, func(tx *store.Tx) (err error) {
-		if c.entries, err = tx.Entries(); err == nil {
-			c.claims, err = tx.Claims().List()
+		if c.entries, err = tx.Entries(); err != nil {
+			return err
+		} else if c.claims, err = tx.Claims().List(); err != nil {
+			return err
+		} else if c.appliances, err = tx.Amphorae(); err != nil {
+			return err
+		} else if c.hosts, err = tx.Hosts().List(); err != nil {
+			return err
 		}
-		if err == nil {
-			c.agents, err = tx.Agents().List()
-		}
+		c.lease, err = tx.Lease()
 		return err
 	})
+	c.appliances = slices.DeleteFunc(c.appliances, func(a record.Amphora) bool { return !a.IsAppliance() })
 	return c, err
 }
 
@@ -74,7 +85,7 @@ func (c census) stuck() []Stuck {
 	for _, e := range c.entries {
 		reason := cmp.Or(e.Obstacle, e.Failure)
 		if pending := e.ProvisioningStatus.Pending(); pending && (absence != "" || time.Since(e.Changed) > stuckAfter) {
-			reason = cmp.Or(absence, e.Obstacle, "its host has not finished with it: see plumbline status there")
+			reason = cmp.Or(absence, e.Obstacle, "a host has not finished with it: see plumbline status there")
 		} else if pending {
 			reason = e.Obstacle
 		}
@@ -91,12 +102,12 @@ func (c census) stuck() []Stuck {
 	return all
 }
 
-// absence is empty while an agent is at work.
+// absence is empty while a controller leads.
 func (c census) absence() string {
-	if len(c.agents) == 0 {
-		return "no controller has run an agent on this store: one must run without --no-agent"
-	} else if agent := c.agents[0]; time.Since(agent.Heard) > silence {
-		return fmt.Sprintf("the agent %s has been silent since %s", agent.Name, agent.Heard.Format(time.RFC3339))
+	if c.lease.Holder == "" {
+		return "no controller leads: one must run with its own agent, or with --listen-hosts"
+	} else if time.Since(c.lease.Renewed) > leaderSilence {
+		return fmt.Sprintf("the leader, %s, has been silent since %s", c.lease.Holder, c.lease.Renewed.Format(time.RFC3339))
 	}
 	return ""
 }

@@ -78,7 +78,7 @@ func TestAcceptanceAChangeThatCannotBeMadeFails(t *testing.T) {
 }
 
 func TestAcceptanceKillAtEachCommit(t *testing.T) {
-	checkKillsAtCommits(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, []int{1, 2, 3, 4, 5, 6})
+	checkKillsAtCommits(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, []int{1, 2, 3, 4, 5, 6, 7, 8})
 }
 
 // when kills as soon as it sees a condition hold.

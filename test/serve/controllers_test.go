@@ -27,6 +27,7 @@ func checkOutage(s *serve.Site, lasting time.Duration) {
 	steady, repaired, doomed := c.Create(serve.Web(serve.LANMember)), c.Create(serve.Web(serve.LANMember)), c.Create(serve.Web(serve.LANMember))
 	s.KeepAsking(steady.URL())
 	s.Says(0, "", "status", "--check")
+	amphora := c.List("/v2.0/octavia/amphorae?loadbalancer_id=" + repaired.ID)[0]
 
 	s.Must(c.Process.Signal(syscall.SIGSTOP))
 	s.Database.Stop()
@@ -40,11 +41,11 @@ func checkOutage(s *serve.Site, lasting time.Duration) {
 	s.Database.Stop()
 	s.Must(c.Process.Signal(syscall.SIGCONT))
 
-	s.Says(2, "the last good state is kept: database octavia at 127.0.0.1:3306", "status", "--check")
+	s.Says(2, "database octavia at 127.0.0.1:3306", "status", "--check")
 	s.AwaitMetric("127.0.0.1:9713", "plumbline_api_store_up 0")
 	c.Refuses(http.StatusServiceUnavailable, "", "GET", serve.Root+"loadbalancers", "")
 	other.Refuses(http.StatusServiceUnavailable, "", "DELETE", steady.Path()+"?cascade=true", "")
-	lab.Signal(s.T, syscall.SIGKILL, "amphora-"+repaired.ID+"-1", "haproxy")
+	lab.Signal(s.T, syscall.SIGKILL, "amphora-"+amphora.ID, "haproxy")
 	s.AwaitAnswer(repaired.URL(), "")
 	time.Sleep(lasting)
 
@@ -67,11 +68,10 @@ func TestTwoControllersRace(t *testing.T) {
 	s := serve.NewBridgedSite(t).OnMariaDB("127.0.0.1:3306")
 	second := s.Serve("9877", "--no-agent")
 	lb := second.Do("POST", serve.Root+"loadbalancers", serve.Web(serve.LANMember))
-	s.Stuck("no controller has run an agent")
+	s.Stuck("no controller leads")
 	first := s.Serve("9876")
 	first.Await(lb.Path(), "ACTIVE")
 	s.KeepAsking(lb.URL())
-	s.Says(1, "only one controller may run an agent", append(s.Prepare("9878").Args, "--instance", "rival")...)
 
 	// both returns the replies of those that were accepted.
 	both := func(path string, body func(n int) string) (accepted []serve.Object) {

@@ -131,11 +131,11 @@ func (c *crashes) nothingLeaks() {
 	c.AwaitSnapshot(c.host)
 }
 
-func TestKillBetweenCommits(t *testing.T) { checkKillsAtCommits(t, []int{4, 6}, []int{4}) }
+func TestKillBetweenCommits(t *testing.T) { checkKillsAtCommits(t, []int{4, 8}, []int{6}) }
 
 // checkKillsAtCommits takes half steps, as [tap.arm] does. A creation commits its
-// claim, its VIP, its record, its member port, and ACTIVE. A deletion commits its
-// order, the release of its addresses, and the end of its record.
+// claim, its VIP, its record, its amphora, its member port, and ACTIVE. A deletion commits its
+// order, its amphora's retirement, the release of its addresses, and the end of its record.
 func checkKillsAtCommits(t *testing.T, creating, deleting []int) {
 	if !lab.Isolate(t, "haproxy") {
 		return

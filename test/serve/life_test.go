@@ -198,6 +198,5 @@ func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
 	s.Must(err)
 	c.Start()
 	s.AwaitAnswer(c.Create(serve.Web(serve.LANMember)).URL(), "")
-	s.Says(2, "unexpected end of JSON", "status", "--check")
 	s.Stuck("its record in the store is damaged")
 }

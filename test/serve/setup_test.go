@@ -107,7 +107,6 @@ func TestCertificates(t *testing.T) {
 	c.Kill()
 	c.Start()
 	s.Stuck(`the certificate file "web.pem" was not found`)
-	s.Says(2, `the certificate file "web.pem" was not found`, "status", "--check")
 	shows(lb.VIP+":443", "renewed")
 	c.Delete(lb)
 	if left := lab.Sh(t, "ip netns list"); left != "" {

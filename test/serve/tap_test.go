@@ -28,7 +28,7 @@ func startTap(s *serve.Site) *tap {
 	listener, err := net.Listen("tcp", tapAddress)
 	s.Must(err)
 	s.Cleanup(func() { _ = listener.Close() })
-	t := &tap{ignored: []string{`"heard":`}}
+	t := &tap{ignored: []string{`"renewals":`, `"liveness":`}}
 	go func() {
 		for {
 			client, err := listener.Accept()

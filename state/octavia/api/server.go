@@ -57,7 +57,7 @@ type Options struct {
 func NewServer(options Options) *http.Server {
 	options.openings = &turns{}
 	if len(options.Zones) == 0 {
-		options.Zones = []string{"nova"}
+		options.Zones = []string{record.DefaultZone}
 	}
 	if len(options.ImageTags) == 0 {
 		options.ImageTags = []string{"amphora"}

@@ -103,6 +103,6 @@ func ownOptions() []config.Option {
 }
 
 func declaredOptions() []config.Option {
-	return slices.Concat(ownOptions(), healthOptions(), openstack.Options(tokenSection), openstack.Options(accountSection),
+	return slices.Concat(ownOptions(), healthOptions(), housekeepingOptions(), openstack.Options(tokenSection), openstack.Options(accountSection),
 		openstack.Options(neutronSection), openstack.Options(barbicanSection))
 }

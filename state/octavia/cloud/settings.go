@@ -17,6 +17,7 @@ import (
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/ovsdb"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
@@ -32,6 +33,7 @@ type Settings struct {
 	ImageTags, Zones []string            // what a flavor may name; may be empty
 	Quotas           map[record.Kind]int // the defaults that are limits
 	Health           health.Settings
+	Housekeeping     octavia.Housekeeping
 
 	Host    string // what Neutron calls this chassis
 	OVS     string
@@ -64,7 +66,7 @@ func ReadSettings(paths []config.Path, choices Choices) (Settings, error) {
 	}
 	r := &reader{config.Reader{Files: files}}
 	s := Settings{
-		BaseURL: r.baseURL(), Quotas: r.quotas(), Health: r.health(),
+		BaseURL: r.baseURL(), Quotas: r.quotas(), Health: r.health(), Housekeeping: r.housekeeping(),
 		ImageTags: r.list(optImageTag), Zones: r.list(optZone),
 		Listen: r.listen(), Providers: r.providers(),
 		Keystone: cmp.Or(choices.Auth, r.choice(optAuthStrategy, "keystone", "noauth")) == "keystone",

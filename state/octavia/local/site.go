@@ -37,6 +37,8 @@ func NewSite(s *store.Store, first model.Intent, watch Watch) *Site {
 // Close ends the connection to OVN, if there is one.
 func (s *Site) Close() { s.north.Close() }
 
+func (*Site) String() string { return "the file" }
+
 // Watch follows only the readings that are valid and confirmed, so that a faulty
 // edit holds up no change through the API.
 func (s *Site) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {

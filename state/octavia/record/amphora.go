@@ -45,8 +45,8 @@ type Amphora struct {
 	Condemned bool `json:"condemned,omitempty"`
 	// Reason is why it was retired.
 	Reason string `json:"reason,omitempty"`
-	// Fenced means that it has been cut off from its networks, as far as those allow.
-	Fenced bool `json:"fenced,omitempty"`
+	// Since is its load balancer's revision when it joined.
+	Since int64 `json:"since,omitempty"`
 	// Port is its logical port on the VIP's network and Address its own there, where it has these.
 	Port      string     `json:"port,omitempty"`
 	Address   netip.Addr `json:"address,omitzero"`

@@ -6,6 +6,9 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
+// DefaultZone is Nova's name for the one zone of a cloud that has no others.
+const DefaultZone = "nova"
+
 // Host is a machine whose agent may be given amphorae.
 type Host struct {
 	// Name is also that of its chassis in OVN and Neutron.

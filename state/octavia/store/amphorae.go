@@ -13,9 +13,29 @@ func (tx *Tx) amphorae(where string, arguments ...any) ([]record.Amphora, error)
 // Amphorae lists them all by id, whatever their status and role.
 func (tx *Tx) Amphorae() ([]record.Amphora, error) { return tx.amphorae("") }
 
-// AmphoraeOf lists a load balancer's, which outlast it. With no id it lists the spares.
+// AmphoraeOf lists a load balancer's that are not DELETED, which may outlast it. With no id it lists the spares.
 func (tx *Tx) AmphoraeOf(loadBalancer string) ([]record.Amphora, error) {
-	return tx.amphorae("WHERE loadbalancer_id = ?", loadBalancer)
+	return tx.amphorae("WHERE loadbalancer_id = ? AND status <> 'DELETED'", loadBalancer)
+}
+
+// DeletedAmphorae lists those that wait to be purged.
+func (tx *Tx) DeletedAmphorae() ([]record.Amphora, error) {
+	return tx.amphorae("WHERE status = 'DELETED'")
+}
+
+// Load counts, by host, the amphorae and spares that are [record.Amphora.Wanted].
+func (tx *Tx) Load() (map[string]int, error) {
+	type row struct {
+		host  string
+		count int
+	}
+	rows, err := all(tx, func(r *row) []any { return []any{&r.host, &r.count} },
+		"SELECT host, COUNT(*) FROM amphorae WHERE status NOT IN ('PENDING_DELETE', 'DELETED') GROUP BY host")
+	load := map[string]int{}
+	for _, r := range rows {
+		load[r.host] = r.count
+	}
+	return load, err
 }
 
 // AmphoraeOn lists a host's.

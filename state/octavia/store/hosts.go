@@ -42,3 +42,13 @@ func (tx *Tx) RemoveHost(name string) error {
 	tx.news = true
 	return tx.Hosts().Delete(name)
 }
+
+// SetLiveness is for the leader. It fails with [ErrNotFound] if there is no such host.
+func (tx *Tx) SetLiveness(name string, liveness model.Liveness) error {
+	host, err := tx.Hosts().Get(name)
+	if err != nil || host.Liveness == liveness {
+		return err
+	}
+	host.Liveness, host.Since, tx.news = liveness, time.Now().UTC(), true
+	return tx.Hosts().Put(name, host)
+}

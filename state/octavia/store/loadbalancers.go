@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/lists"
-	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
@@ -32,8 +31,8 @@ type Remarks struct {
 	Failure string `json:"failure,omitempty"`
 	// Obstacle is what keeps the load balancer from being as it is stored, now.
 	Obstacle string `json:"obstacle,omitempty"`
-	// Counted has, by listener, the host's counters as they were last added to the totals.
-	Counted map[string]model.Statistics `json:"counted,omitempty"`
+	// Counted is what the listeners' totals already include.
+	Counted record.Counted `json:"counted,omitempty"`
 }
 
 const (
@@ -96,16 +95,17 @@ func (tx *Tx) Entries() ([]Entry, error) {
 // Clock advances with every write.
 func (tx *Tx) Clock() (int64, error) { return first(all(tx, plain[int64], "SELECT ticks FROM clock")) }
 
-// Ticks has the [Entry.Tick] of every load balancer, by id.
+// Ticks has the [Entry.Tick] of every load balancer, by id, and 0 for a deleted one whose amphorae linger.
 func (tx *Tx) Ticks() (map[string]int64, error) {
 	type row struct {
 		id   string
 		tick int64
 	}
-	rows, err := all(tx, func(r *row) []any { return []any{&r.id, &r.tick} }, "SELECT id, tick FROM loadbalancers")
+	rows, err := all(tx, func(r *row) []any { return []any{&r.id, &r.tick} }, `SELECT id, tick FROM loadbalancers
+		UNION ALL SELECT loadbalancer_id, 0 FROM amphorae WHERE status = 'PENDING_DELETE' AND loadbalancer_id <> ''`)
 	ticks := make(map[string]int64, len(rows))
 	for _, r := range rows {
-		ticks[r.id] = r.tick
+		ticks[r.id] = max(ticks[r.id], r.tick)
 	}
 	return ticks, err
 }

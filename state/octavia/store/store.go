@@ -1,5 +1,5 @@
 // Package store keeps what the load balancer API has been told, in SQLite or in
-// MariaDB. It holds references to secrets, and never a secret.
+// MariaDB. Of tenants' secrets it holds only references.
 //
 // A load balancer's tree is one JSON document. Every write first advances the
 // one row of the table clock, so writers take turns, on any number of controllers.
@@ -45,12 +45,6 @@ type Options struct {
 
 // Store is safe for concurrent use.
 type Store struct {
-	*database
-	term int64 // of the lease that its writes need, or 0
-}
-
-// database is what a store shares with those that [Store.Under] returns.
-type database struct {
 	pool     *sql.DB
 	dialect  goose.Dialect
 	name     string
@@ -66,7 +60,7 @@ type database struct {
 // Open brings the schema up to date, and refuses one that is newer than the
 // program. Where a server cannot be reached, that is left to the first use.
 func Open(ctx context.Context, o Options) (s *Store, err error) {
-	s = &Store{database: &database{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}}
+	s = &Store{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
 	if o.Server != (db.Database{}) {
 		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
 		s.pool, err = o.Server.Open(func(c *mysql.Config) { c.ParseTime = true }) // for the lock on migrations
@@ -103,7 +97,7 @@ func (s *Store) String() string { return s.name }
 // Embedded reports whether the store is a file on this host.
 func (s *Store) Embedded() bool { return s.dialect == goose.DialectSQLite3 }
 
-// Written is ready after this process has put or abandoned a load balancer. It is for one receiver.
+// Written is ready after this process has stored something for the leader to act on. It is for one receiver.
 func (s *Store) Written() <-chan struct{} { return s.written }
 
 // Ping fails unless the store can be read.
@@ -133,14 +127,16 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	return s.inTurn(ctx, func() error {
-		for {
-			err := s.transact(ctx, false, write)
-			if refusal, ok := errors.AsType[*mysql.MySQLError](err); !ok || refusal.Number != errnoDeadlock {
-				return err
-			}
+	return s.inTurn(ctx, func() error { return s.commit(ctx, write) })
+}
+
+func (s *Store) commit(ctx context.Context, write func(*Tx) error) error {
+	for {
+		err := s.transact(ctx, false, write)
+		if refusal, ok := errors.AsType[*mysql.MySQLError](err); !ok || refusal.Number != errnoDeadlock {
+			return err
 		}
-	})
+	}
 }
 
 // inTurn queues this process's writers in order, which the databases' own locks would not.
@@ -170,7 +166,7 @@ func (s *Store) transact(ctx context.Context, readOnly bool, work func(*Tx) erro
 	if !readOnly && err == nil {
 		err = s.failure(s.checkVersion(inner.QueryRowContext(ctx, selectVersion)))
 	}
-	if !readOnly && err == nil && s.term != 0 {
+	if !readOnly && err == nil {
 		err = tx.checkTerm()
 	}
 	if err == nil {

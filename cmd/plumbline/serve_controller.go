@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia"
+	"github.com/plumbline/plumbline/state/octavia/host"
+	"github.com/plumbline/plumbline/state/octavia/record"
+)
+
+// ownHost says whether a controller's machine hosts load balancers too, and as what.
+type ownHost struct {
+	noAgent    bool
+	name, zone string
+}
+
+func (h *ownHost) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&h.noAgent, "no-agent", false, "run no load balancers on this machine")
+	cmd.Flags().Var(checkedFlag{&h.name, "NAME", record.CheckHostName}, "host", "this machine's name among the hosts, which is its chassis name in OVN (default its host name)")
+	cmd.Flags().Var(checkedFlag{&h.zone, "ZONE", record.CheckZone}, "zone", "this machine's availability zone (default "+record.DefaultZone+")")
+	for _, other := range []string{"resync", "host", "zone"} {
+		cmd.MarkFlagsMutuallyExclusive("no-agent", other)
+	}
+}
+
+// describe completes a controller's options, which may have octavia.conf's host and zone.
+func (h *ownHost) describe(o *octavia.Options) error {
+	machine, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	o.Host, o.Zone = cmp.Or(h.name, o.Host, machine), cmp.Or(h.zone, o.Zone, record.DefaultZone)
+	if o.Name = o.Host; h.noAgent {
+		o.Host = ""
+	} else if err := record.CheckHostName(o.Host); err != nil {
+		return fmt.Errorf("%q will not do, so give --host: %w", o.Host, err)
+	}
+	return nil
+}
+
+// control runs the controller and this machine's agent. The controller ends
+// last, so that it hears that the agent has stopped in good order.
+func (s *serveRun) control(ctx context.Context, b *backend, c *octavia.Controller, o agent.RunOptions) error {
+	parts, ctx := errgroup.WithContext(ctx)
+	leading, resign := context.WithCancel(context.WithoutCancel(ctx))
+	parts.Go(func() error { return c.Run(leading) })
+	site := heededSite{b.site, c}
+	if s.own.noAgent {
+		parts.Go(func() error { return site.Watch(ctx, o.Reload, logComplaints(o.Log)) })
+	}
+	parts.Go(func() error {
+		defer resign()
+		if s.own.noAgent {
+			return agent.Monitor(ctx, o, b.api.Store.Ping)
+		}
+		source := host.NewSource(host.Options{Instance: s.instance, Site: site, Links: []host.Link{host.InProcess(b.controller.Host, c)}, Log: o.Log})
+		o.Sources, o.Overseer = map[model.Service]model.Source{model.MainService: source}, source
+		a := agent.New(s.instance)
+		defer a.Close()
+		return a.Run(ctx, o)
+	})
+	return parts.Wait()
+}
+
+// heededSite tells the controller of each reading, which may have other subnets.
+type heededSite struct {
+	model.Source
+	controller *octavia.Controller
+}
+
+func (s heededSite) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
+	return s.Source.Watch(ctx, reload, func(r model.Reading) {
+		s.controller.Reconsider()
+		deliver(r)
+	})
+}
+
+func logComplaints(log *slog.Logger) func(model.Reading) {
+	return func(r model.Reading) {
+		if err := r.Fault(); err != nil {
+			log.Error("the last good file is kept", "error", err)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package octavia
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/record"
+)
+
+// instruct gives the hosts and the health manager what follows from the records and the plan.
+// Failure, unless empty, is why the records cannot be read.
+func (k *keeper) instruct(failure string) {
+	tasks := map[string]task{}
+	for _, a := range k.amphorae {
+		if t := k.taskFor(a, failure); t.action > tasks[a.Host].action {
+			tasks[a.Host] = t
+		}
+	}
+	if k.settled() { // As on a host that was removed and has joined again, or after the store was restored.
+		for _, name := range k.roster.holders(k.id) {
+			tasks[name] = cmp.Or(tasks[name], k.parting(k.wanted()[0]))
+		}
+	}
+	judged := k.amphorae
+	if slices.ContainsFunc(k.wanted(), func(a record.Amphora) bool { return k.roster.condition(a.Host).Liveness == model.Silent }) {
+		judged = nil
+	}
+	k.health.Watch(k.id, judged)
+	k.roster.assign(k.id, tasks, k.LoadBalancer != nil && k.ProvisioningStatus.Pending() || !k.choosing.IsZero())
+}
+
+// taskFor takes a retired amphora off its host only once its successor can be built.
+func (k *keeper) taskFor(a record.Amphora, failure string) task {
+	switch {
+	case k.plan != nil && k.plan.has(a.ID):
+		return task{action: serve, plan: k.plan}
+	case a.Status == record.AmphoraBooting && !slices.Contains(k.roster.holders(k.id), a.Host):
+		return task{}
+	case a.Wanted() || k.plan == nil && k.hasAny(record.AmphoraBooting, record.AmphoraError):
+		return task{action: leaveAlone, why: cmp.Or(failure, describe(k.prepared.err), "it is being read from the store")}
+	}
+	return k.parting(a)
+}
+
+// parting is the task of a host that is to have no amphora like this one.
+func (k *keeper) parting(like record.Amphora) task {
+	if like.IsAppliance() {
+		return task{action: remove}
+	} else if k.holding(record.RoleWriter) != nil {
+		return task{action: leaveRows}
+	}
+	return task{action: clearRows}
+}
+
+// settled reports whether every host that is to serve the plan does.
+func (k *keeper) settled() bool {
+	wanted := k.wanted()
+	return k.plan != nil && len(wanted) > 0 && !slices.ContainsFunc(wanted, func(a record.Amphora) bool { return !k.built(a) })
+}
+
+func (k *keeper) sighting(a record.Amphora) sighting { return k.roster.sighting(a.Host, k.id) }
+
+// built reports whether an amphora is as the plan has it.
+func (k *keeper) built(a record.Amphora) bool {
+	s := k.sighting(a)
+	return k.plan != nil && k.plan.has(a.ID) && s.plan == k.plan && s.inPlace(k.plan.Revision) && s.absence() == ""
+}
+
+// gone reports whether a retired amphora is known to be, or its host is removed.
+func (k *keeper) gone(a record.Amphora) bool {
+	s := k.sighting(a)
+	if s.action == serve { // The host has another of the same load balancer.
+		return !s.plan.has(a.ID) && s.inPlace(s.plan.Revision)
+	}
+	return s.removed() || s.gone && s.action != leaveAlone
+}
