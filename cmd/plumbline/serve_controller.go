@@ -25,7 +25,7 @@ type ownHost struct {
 
 func (h *ownHost) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&h.noAgent, "no-agent", false, "run no load balancers on this machine")
-	cmd.Flags().Var(checkedFlag{&h.name, "NAME", record.CheckHostName}, "host", "this machine's name among the hosts, which is its chassis name in OVN (default its host name)")
+	cmd.Flags().Var(checkedFlag{&h.name, "NAME", record.CheckHostName}, "host", "this machine's name among the hosts, which in a cloud is Neutron's for it (default its host name)")
 	cmd.Flags().Var(checkedFlag{&h.zone, "ZONE", record.CheckZone}, "zone", "this machine's availability zone (default "+record.DefaultZone+")")
 	for _, other := range []string{"resync", "host", "zone"} {
 		cmd.MarkFlagsMutuallyExclusive("no-agent", other)

@@ -11,7 +11,7 @@ const DefaultZone = "nova"
 
 // Host is a machine whose agent may be given amphorae.
 type Host struct {
-	// Name is also that of its chassis in OVN and Neutron.
+	// Name is, in a cloud, what Neutron binds ports to.
 	Name string `json:"name"`
 	// Zone is the operator's word, never the host's.
 	Zone string `json:"zone,omitempty"`

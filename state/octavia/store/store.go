@@ -63,7 +63,7 @@ func Open(ctx context.Context, o Options) (s *Store, err error) {
 	s = &Store{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
 	if o.Server != (db.Database{}) {
 		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
-		s.pool, err = o.Server.Open(func(c *mysql.Config) { c.ParseTime = true }) // for the lock on migrations
+		s.pool, err = o.Server.Open(adjustSession)
 	} else {
 		s.dialect, s.name = goose.DialectSQLite3, "store "+o.Path
 		s.pool, s.present, err = openFile(o.Path, o.ReadOnly)
@@ -79,6 +79,15 @@ func Open(ctx context.Context, o Options) (s *Store, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func adjustSession(c *mysql.Config) {
+	c.ParseTime = true // for the lock on migrations
+	if c.Params == nil {
+		c.Params = map[string]string{}
+	}
+	// A controller whose machine dies in mid-write closes no connection, and would keep the lock for hours.
+	c.Params["idle_write_transaction_timeout"] = "3"
 }
 
 // unreachable is false for a server that refuses us, which waiting would not mend.
