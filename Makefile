@@ -15,7 +15,7 @@ PROMTOOL := bin/tools/promtool
 # The packages whose tests run under the race detector.
 RACE := /(engine|internal/agent)(/|$$)
 
-.PHONY: build package go deps demo test lint acceptance bench
+.PHONY: build package go deps demo test lint acceptance bare bench
 
 build: go
 	packaging/build-binary bin/plumbline
@@ -49,6 +49,10 @@ lint: go $(GOLANGCI_LINT)
 acceptance: deps $(GOTESTSUM)
 	packaging/fetch-debian13 swans cloud
 	packaging/run-tests -timeout 3h -p 1 -tags acceptance -run '^TestAcceptance' ./...
+
+# What a new user does, in a fresh Debian 12 and 13. BARE chooses less: see the script.
+bare:
+	packaging/try-bare $(BARE)
 
 bench: deps
 	packaging/fetch-debian13 neutron
