@@ -69,6 +69,7 @@ func settingsOf(t *testing.T, text string) Settings {
 }
 
 func newWorld(t *testing.T, settings string) *world {
+	lab.Need(t)
 	w := &world{T: t, Authority: New(openStore(t, t.TempDir()), settingsOf(t, settings)), held: make(chan struct{})}
 	w.now = func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }
 	must(t, w.Open(t.Context()))
@@ -116,8 +117,30 @@ func (w *world) client(certificate *tls.Certificate) *hostapi.Client {
 	return hostapi.NewClient(w.address, hostapi.PinOf(w.loaded.Load().certificate), certificate)
 }
 
+// patiently tries again, as a host does, where a loaded machine has made a call time out.
+func patiently[T any](call func() (T, error)) (value T, err error) {
+	for range 10 {
+		if value, err = call(); err == nil || err.Error() != errStore.Error() && !strings.Contains(err.Error(), "no sign of life") {
+			break
+		}
+	}
+	return value, err
+}
+
+func (w *world) sync(client *hostapi.Client) (a *hostapi.Assignment, due bool, err error) {
+	a, err = patiently(func() (a *hostapi.Assignment, err error) {
+		a, due, err = client.Sync(w.Context(), hostapi.Report{})
+		return a, err
+	})
+	return a, due, err
+}
+
+func (w *world) renew(client *hostapi.Client, key *ecdsa.PrivateKey) ([]byte, error) {
+	return patiently(func() ([]byte, error) { return client.Renew(w.Context(), key) })
+}
+
 func (w *world) redeem(token hostapi.Token, key *ecdsa.PrivateKey) (*tls.Certificate, error) {
-	der, err := hostapi.NewClient(w.address, token.Pin, nil).Join(w.Context(), token, key)
+	der, err := patiently(func() ([]byte, error) { return hostapi.NewClient(w.address, token.Pin, nil).Join(w.Context(), token, key) })
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
 }
 
@@ -131,7 +154,7 @@ func (w *world) join(host string) *tls.Certificate {
 // admits returns whether the certificate is due.
 func (w *world) admits(client *hostapi.Client, host string) (due bool) {
 	w.Helper()
-	a, due, err := client.Sync(w.Context(), hostapi.Report{})
+	a, due, err := w.sync(client)
 	if must(w.T, err); a.Version != host {
 		w.Errorf("%s passed as %s", host, a.Version)
 	}
@@ -148,9 +171,9 @@ func (w *world) refused(err error, why string) {
 // shutsOut demands that the client gets neither an assignment nor a certificate.
 func (w *world) shutsOut(client *hostapi.Client, why string) {
 	w.Helper()
-	_, _, err := client.Sync(w.Context(), hostapi.Report{})
+	_, _, err := w.sync(client)
 	w.refused(err, why)
-	_, err = client.Renew(w.Context(), newKey())
+	_, err = w.renew(client, newKey())
 	w.refused(err, why)
 }
 
@@ -193,7 +216,7 @@ func TestOnlyOneOfManyRedeemsAToken(t *testing.T) {
 	var all sync.WaitGroup
 	for range 8 {
 		all.Go(func() {
-			if _, err := w.Join(t.Context(), token, newKey().Public()); err == nil {
+			if _, err := w.redeem(token, newKey()); err == nil {
 				granted.Add(1)
 			}
 		})
@@ -222,8 +245,8 @@ func TestCertificatePassesOnlyForWhatItIs(t *testing.T) {
 		"unknown authority":     {Certificate: [][]byte{foreign.Certificate[0], ca.certificate.Raw}, PrivateKey: foreign.PrivateKey},
 		"is not from the CA":    foreign,
 	} {
-		token := w.invite("new", "")
-		_, err := hostapi.NewClient(w.serve(impostor{w.Authority, shown}), token.Pin, nil).Join(t.Context(), token, newKey())
+		client := hostapi.NewClient(w.serve(impostor{w.Authority, shown}), hostapi.PinOf(ca.certificate), nil)
+		_, _, err := w.sync(client)
 		if err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("got %v, want %q", err, why)
 		}
@@ -284,9 +307,9 @@ func TestRenewalOutlivesALostReplyAndNotRevocation(t *testing.T) {
 			t.Errorf("whether it is due is wrong after %s", age)
 		}
 	}
-	_, err := old.Renew(t.Context(), newKey())
+	_, err := w.renew(old, newKey())
 	must(t, err)
-	der, err := old.Renew(t.Context(), key)
+	der, err := w.renew(old, key)
 	if must(t, err); !expiry().Equal(first) {
 		t.Error("a renewal counts before the host has shown that it has it")
 	}

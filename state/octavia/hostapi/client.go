@@ -120,17 +120,22 @@ func errorOf(response *http.Response, text []byte) error {
 	return errors.New(f.Error)
 }
 
-// plainly leaves out the addresses, of which ours would make each attempt's error news.
+// plainly says the same for each attempt that fails alike, so that none is logged as news.
 func plainly(err error) error {
-	op, is := errors.AsType[*net.OpError](err)
-	switch {
-	case !is:
+	timeout, _ := errors.AsType[net.Error](err)
+	lookup, _ := errors.AsType[*net.DNSError](err)
+	switch op, _ := errors.AsType[*net.OpError](err); {
+	case lookup != nil && !lookup.IsNotFound:
+		return errors.New("the name service does not answer")
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("its answer takes over %s", transferTime)
+	case timeout != nil && timeout.Timeout(), err.Error() == "http2: client connection lost": // A ping was missed.
+		return fmt.Errorf("it gives no sign of life for %s", silence)
+	case op == nil:
 		return err
 	case op.Op == "remote error":
 		return fmt.Errorf("it ends the handshake, as it does until it has read its store: %w", op.Err)
+	default:
+		return op.Err // without our port
 	}
-	if lookup, is := errors.AsType[*net.DNSError](op.Err); is && !lookup.IsNotFound {
-		return errors.New("the name service does not answer")
-	}
-	return op.Err
 }
