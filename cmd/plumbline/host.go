@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/octavia/authority"
-	"github.com/plumbline/plumbline/state/octavia/cloud"
 	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/octavia/record"
@@ -70,27 +70,36 @@ func changeHost(ctx context.Context, s *store.Store, name string, change func(*s
 }
 
 func inviteCommand() *cobra.Command {
+	var flags storeFlags
 	var zone string
 	ttl := duration(time.Hour)
 	cmd := &cobra.Command{
 		Use:   "invite NAME",
 		Short: "Print a token with which one host can join, once",
 		Long: `Print a token with which one host can join, once. It replaces any earlier token
-for that name. With OVN, NAME must be that of the host's chassis.
+for that name. In a cloud, NAME must be the one that Neutron knows the host by.
 
 A host that has joined already gets a new certificate by it, and its old one is then revoked.`,
 		Example: "  (umask 077; plumbline host invite lb3 --zone east > lb3.token)",
 		Args:    oneHost,
 	}
-	cmd.Flags().Var(checkedFlag{&zone, "ZONE", record.CheckZone}, "zone", "the host's availability zone")
+	cmd.Flags().Var(checkedFlag{&zone, "ZONE", record.CheckZone}, "zone", "the host's availability zone (default the one that it has, or else as for serve)")
 	cmd.Flags().Var(&ttl, "ttl", "how long the token can be used")
-	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
+	return onStore(cmd, &flags, func(ctx context.Context, s *store.Store, args []string) error {
 		if time.Duration(ttl) < time.Second || time.Duration(ttl) > longestInvitation {
 			return fmt.Errorf("--ttl must be from 1s to %.0fh", longestInvitation.Hours())
 		}
+		settings, err := readOctaviaSettings(flags.configs)
+		if err != nil {
+			return err
+		}
 		var token hostapi.Token
-		err := s.Update(ctx, func(tx *store.Tx) (err error) {
-			token, err = authority.Invite(tx, args[0], zone, time.Now().Add(time.Duration(ttl)))
+		err = s.Update(ctx, func(tx *store.Tx) error {
+			known, err := tx.Hosts().Get(args[0])
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			token, err = authority.Invite(tx, args[0], cmp.Or(zone, known.Zone, cmp.Or(settings.Zones...), record.DefaultZone), time.Now().Add(time.Duration(ttl)))
 			return err
 		})
 		if err == nil {
@@ -191,12 +200,10 @@ func rotateKeyCommand() *cobra.Command {
 	var flags storeFlags
 	cmd := &cobra.Command{Use: "rotate-key", Short: "Replace the key from which the hosts' heartbeat keys are made", Args: cobra.NoArgs}
 	return onStore(cmd, &flags, func(ctx context.Context, s *store.Store, _ []string) error {
-		if len(flags.configs) > 0 {
-			if settings, err := cloud.ReadSettings(flags.configs, cloud.Choices{Auth: "none", Standalone: true}); err != nil {
-				return err
-			} else if settings.Health.Key.Reveal() != "" {
-				return errors.New("the key is [health_manager] heartbeat_key: change that, and restart the controllers one at a time")
-			}
+		if settings, err := readOctaviaSettings(flags.configs); err != nil {
+			return err
+		} else if settings.Health.Key.Reveal() != "" {
+			return errors.New("the key is [health_manager] heartbeat_key: change that, and restart the controllers one at a time")
 		}
 		err := s.Update(ctx, health.RotateKey)
 		if err == nil {

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +15,6 @@ import (
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
-	"github.com/plumbline/plumbline/state/octavia/cloud"
 	"github.com/plumbline/plumbline/state/octavia/host"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 )
@@ -87,11 +86,16 @@ func (d *daemonRun) runHost(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	source := host.NewSource(host.Options{Instance: d.instance, Site: site, Links: links, Log: o.Log})
+	return hostBalancers(cmd.Context(), d.instance, site, links, o)
+}
+
+// hostBalancers runs the agent of a host, which may be a controller's own.
+func hostBalancers(ctx context.Context, instance string, site model.Source, links []host.Link, o agent.RunOptions) error {
+	source := host.NewSource(host.Options{Instance: instance, Site: site, Links: links, Log: o.Log})
 	o.Sources, o.Overseer = map[model.Service]model.Source{model.MainService: source}, source
-	a := agent.New(d.instance)
+	a := agent.New(instance)
 	defer a.Close()
-	return a.Run(cmd.Context(), o)
+	return a.Run(ctx, o)
 }
 
 // readSite returns what a host has beside its load balancers.
@@ -104,10 +108,6 @@ func (d *daemonRun) readSite(cmd *cobra.Command) (model.Source, neutron.Logging,
 	case len(d.configs) == 0:
 		return host.FixedSite{OVS: model.DefaultOVS}, neutron.Logging{}, nil
 	}
-	s, err := cloud.ReadSettings(d.configs, cloud.Choices{Auth: "none", Standalone: true})
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return nil, neutron.Logging{}, exitTrouble
-	}
-	return host.FixedSite{OVS: s.OVS, OVSTLS: s.OVSTLS, Cluster: s.Cluster}, neutron.Logging{Debug: s.Debug, LogFile: s.LogFile, LogDir: s.LogDir}, nil
+	s, err := readOctaviaSettings(d.configs)
+	return host.FixedSite{OVS: s.OVS, OVSTLS: s.OVSTLS, Cluster: s.Cluster}, neutron.Logging{Debug: s.Debug, LogFile: s.LogFile, LogDir: s.LogDir}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/api"
+	"github.com/plumbline/plumbline/state/octavia/authority"
 )
 
 // apiInstance owns what the API asks for, unless another is named.
@@ -22,6 +23,7 @@ type serveRun struct {
 	path, certificates string
 	auth               string
 	own                ownHost
+	hosts              hostsEndpoint
 }
 
 func serveCommand() *cobra.Command {
@@ -35,7 +37,7 @@ subnets that a VIP may be on.
 
 Stopping tears nothing down, and starting finishes whatever was under way.`,
 		Example: `  plumbline serve --listen 127.0.0.1:9876 --auth none -f subnets.yaml
-  plumbline serve --config-file /etc/octavia/octavia.conf --no-agent`,
+  plumbline serve --config-file /etc/octavia/octavia.conf --listen-hosts 192.0.2.10:9443 --no-agent`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
 	}
@@ -43,6 +45,7 @@ Stopping tears nothing down, and starting finishes whatever was under way.`,
 	s.daemonFlags.addFlags(cmd)
 	s.endpoint.addFlags(cmd)
 	s.own.addFlags(cmd)
+	s.hosts.addFlags(cmd)
 	addFileFlag(cmd, &s.path)
 	cmd.Flags().Lookup("file").Usage = "the subnets, and any bridges and namespaces: a file, a directory, or - for standard input"
 	cmd.Flags().Var(checkedFlag{&s.auth, "METHOD", func(method string) error {
@@ -91,17 +94,22 @@ func (s *serveRun) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer listener.Close()
+	if err := s.hosts.open(cmd.Context(), s.configPaths(), b.controller.Health); err != nil {
+		return err
+	}
 	if err := b.open(cmd.Context()); err != nil {
 		return err
 	}
 	defer b.close()
 
 	b.api.Log, b.controller.Log = o.Log, o.Log
+	b.controller.Address, s.hosts.ca = s.hosts.address, authority.New(b.api.Store, s.hosts.settings)
 	controller := octavia.NewController(b.controller)
 	o.Collectors = controller.Collectors()
 	o.Log.Info("serving the API", "url", s.endpoint.url(listener), "store", b.api.Store.String(), "keystone", b.api.Authenticator != nil)
 	parts, ctx := errgroup.WithContext(cmd.Context())
 	parts.Go(func() error { return serveUntilDone(ctx, api.NewServer(b.api), listener) })
 	parts.Go(func() error { return s.control(ctx, b, controller, o) })
+	parts.Go(func() error { return s.hosts.serve(ctx, controller, b.controller) })
 	return parts.Wait()
 }

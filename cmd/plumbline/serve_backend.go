@@ -59,16 +59,12 @@ func (s *serveRun) useFile(b *backend) error {
 	if err != nil {
 		return err
 	}
-	watch := source.Watch
-	if source.ReadOnce() {
-		watch = nil
-	}
 	b.api.Secrets, b.api.Providers = local.Certificates(s.certificates), []model.Provider{model.ProviderAmphora}
 	if intent.Cluster.Northbound != "" {
 		b.api.Providers = model.Providers()
 	}
 	b.attach = func() {
-		site := local.NewSite(b.api.Store, intent, watch)
+		site := local.NewSite(b.api.Store, intent, source.Steady(intent))
 		b.site, b.api.Networks, b.local = site, site, site
 	}
 	return nil

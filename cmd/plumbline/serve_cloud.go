@@ -6,10 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/state/neutron"
 	"github.com/plumbline/plumbline/state/octavia/cloud"
 	"github.com/plumbline/plumbline/state/octavia/host"
 )
+
+// readOctaviaSettings is for commands that need no account in the cloud. Without files they are zero.
+func readOctaviaSettings(paths []config.Path) (s cloud.Settings, err error) {
+	if len(paths) == 0 {
+		return s, nil
+	} else if s, err = cloud.ReadSettings(paths, cloud.Choices{Auth: "none", Standalone: true}); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return s, exitTrouble
+	}
+	return s, nil
+}
 
 // useSettings takes from octavia.conf what no flag has said. Beside -f, networks and secrets are not the cloud's.
 func (s *serveRun) useSettings(cmd *cobra.Command, b *backend) error {

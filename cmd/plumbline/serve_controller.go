@@ -62,11 +62,8 @@ func (s *serveRun) control(ctx context.Context, b *backend, c *octavia.Controlle
 		if s.own.noAgent {
 			return agent.Monitor(ctx, o, b.api.Store.Ping)
 		}
-		source := host.NewSource(host.Options{Instance: s.instance, Site: site, Links: []host.Link{host.InProcess(b.controller.Host, c)}, Log: o.Log})
-		o.Sources, o.Overseer = map[model.Service]model.Source{model.MainService: source}, source
-		a := agent.New(s.instance)
-		defer a.Close()
-		return a.Run(ctx, o)
+		name := b.controller.Host
+		return hostBalancers(ctx, s.instance, site, host.Own(name, c, s.hosts.dialAs(name)), o)
 	})
 	return parts.Wait()
 }

@@ -33,12 +33,16 @@ func (f *storeFlags) addFlags(cmd *cobra.Command) {
 
 func defaultStore(instance string) string { return rundir.Lasting{Instance: instance}.Path("store.db") }
 
-func (f *storeFlags) storeOptions() (store.Options, error) {
-	paths := f.configs
-	if len(paths) > 0 {
-		paths = config.WithDefaults("octavia", "octavia-api", paths)
+// configPaths is empty unless some are named.
+func (f *storeFlags) configPaths() []config.Path {
+	if len(f.configs) == 0 {
+		return nil
 	}
-	files, err := config.Load(paths, db.Options())
+	return config.WithDefaults("octavia", "octavia-api", f.configs)
+}
+
+func (f *storeFlags) storeOptions() (store.Options, error) {
+	files, err := config.Load(f.configPaths(), db.Options())
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return store.Options{}, exitTrouble

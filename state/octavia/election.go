@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/octavia/authority"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
@@ -76,7 +77,7 @@ func (c *Controller) Run(ctx context.Context) error {
 // stand takes the lease if it is to be had, or else says why not.
 func (e *candidate) stand(ctx context.Context) (*term, error) {
 	if e.o.Host != "" && !e.enrolled {
-		if err := e.o.Store.Update(ctx, func(tx *store.Tx) error { return tx.Enrol(e.o.Host, e.o.Zone) }); err != nil {
+		if err := e.o.Store.Update(ctx, func(tx *store.Tx) error { return authority.EnrolOwn(tx, e.o.Host, e.o.Zone) }); err != nil {
 			return nil, err
 		}
 		e.enrolled = true

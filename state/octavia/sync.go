@@ -51,6 +51,8 @@ func (r *roster) hear(name string, report hostapi.Report) error {
 		return notEnrolled(name)
 	} else if h.report.Stopping && h.report.Run == report.Run { // The farewell has overtaken it.
 		return nil
+	} else if report.Machine != h.report.Machine && time.Since(h.called) < lateAfter { // Both would put its VIPs on the network.
+		return fmt.Errorf("another machine is calling as host %s, and each needs a name of its own", name)
 	}
 	before, confirmed, wasPunctual := h.report, h.confirmed, h.condition().punctual
 	h.called, h.report, h.confirmed = time.Now(), report, 0

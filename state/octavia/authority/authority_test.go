@@ -140,7 +140,9 @@ func (w *world) renew(client *hostapi.Client, key *ecdsa.PrivateKey) ([]byte, er
 }
 
 func (w *world) redeem(token hostapi.Token, key *ecdsa.PrivateKey) (*tls.Certificate, error) {
-	der, err := patiently(func() ([]byte, error) { return hostapi.NewClient(w.address, token.Pin, nil).Join(w.Context(), token, key) })
+	der, err := patiently(func() ([]byte, error) {
+		return hostapi.NewClient(w.address, token.Pin, nil).Join(w.Context(), token, key)
+	})
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
 }
 
@@ -199,14 +201,14 @@ func TestTokenIsGoodForOneKey(t *testing.T) {
 		t.Errorf("a host that missed the reply did not get the same again: %v", err)
 	}
 
-	w.join("a")
-	w.shutsOut(w.client(first), "revoked")
 	w.update(func(tx *store.Tx) error {
 		if hosts, err := tx.Hosts().List(); err != nil || len(hosts) != 1 || hosts[0].Zone != "east" {
 			t.Errorf("hosts: %+v, %v", hosts, err)
 		}
 		return nil
 	})
+	w.join("a")
+	w.shutsOut(w.client(first), "revoked")
 }
 
 func TestOnlyOneOfManyRedeemsAToken(t *testing.T) {
@@ -264,7 +266,8 @@ func TestCertificatePassesOnlyForWhatItIs(t *testing.T) {
 	must(t, err)
 	w.admits(own, "c")
 	early := w.invite("c", "")
-	w.update(func(tx *store.Tx) error { return tx.Enrol("c", "") })
+	w.update(func(tx *store.Tx) error { return EnrolOwn(tx, "c", "") })
+	w.refused(w.store.Update(t.Context(), func(tx *store.Tx) error { return EnrolOwn(tx, "a", "") }), "a host that has joined")
 	_, err = w.redeem(early, newKey())
 	w.refused(err, "a controller's own host")
 }

@@ -64,8 +64,19 @@ func (c credential) checkJoinable(tx *store.Tx) error {
 	return err
 }
 
+// EnrolOwn adds a controller's own host, unless one of that name has joined.
+func EnrolOwn(tx *store.Tx, host, zone string) error {
+	c, err := credentialOf(tx, host)
+	if err != nil {
+		return err
+	} else if c.Enrolment != "" {
+		return refuse("%s is the name of a host that has joined: give this controller another --host, or remove that one first", host)
+	}
+	return tx.Enrol(host, zone)
+}
+
 // Invite replaces any earlier token of the host. One that has joined keeps its
-// certificate until the token is used, and its zone if none is given.
+// certificate and its zone until the token is used.
 func Invite(tx *store.Tx, host, zone string, expires time.Time) (hostapi.Token, error) {
 	token := hostapi.Token{Host: host, Secret: secret.New(rand.Text())}
 	ca, err := roots(tx).Get(rootID)
@@ -80,9 +91,6 @@ func Invite(tx *store.Tx, host, zone string, expires time.Time) (hostapi.Token, 
 	}
 	if err != nil {
 		return token, err
-	}
-	if known, err := tx.Hosts().Get(host); zone == "" && err == nil {
-		zone = known.Zone
 	}
 	token.Pin, c.Invitation = ca.Pin, invitation{Digest: digestOf(token.Secret), Zone: zone, Expires: expires.UTC()}
 	return token, credentials(tx).Put(host, c)

@@ -59,7 +59,7 @@ func (s *Source) currentReport() hostapi.Report {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	report := s.report
-	report.Run = s.beats.RunID()
+	report.Run, report.Machine = s.beats.RunID(), s.machine
 	return report
 }
 

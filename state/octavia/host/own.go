@@ -16,18 +16,13 @@ type Controller interface {
 	Heartbeat(datagram []byte)
 }
 
-// Dial returns a client for the controller at a HOST:PORT.
-type Dial func(ctx context.Context, address string) (*hostapi.Client, error)
+// dialer returns a client for the controller at a HOST:PORT.
+type dialer = func(ctx context.Context, address string) (*hostapi.Client, error)
 
 // Own links a host to the controller of its own process and, while that is a standby, to the leader that it names.
-func Own(host string, controller Controller, dial Dial) []Link {
+func Own(host string, controller Controller, dial dialer) []Link {
 	leader := &toLeader{dial: dial}
 	return []Link{inProcess{host, controller, leader}, leader}
-}
-
-// InProcess links a host to the controller of its own process.
-func InProcess(host string, controller Controller) Link {
-	return inProcess{host, controller, new(toLeader)}
 }
 
 type inProcess struct {
@@ -50,7 +45,7 @@ func (l inProcess) Sync(ctx context.Context, report hostapi.Report) (*hostapi.As
 }
 
 type toLeader struct {
-	dial    Dial
+	dial    dialer
 	named   atomic.Value // its address, or nothing
 	client  *hostapi.Client
 	address string // of that client

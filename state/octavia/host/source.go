@@ -62,11 +62,12 @@ func (f FixedSite) Watch(_ context.Context, _ <-chan os.Signal, deliver func(mod
 
 // Source joins a site and an assignment.
 type Source struct {
-	o     Options
-	host  model.BalancerHost
-	beats *heartbeat.Sender
-	poke  chan struct{} // there may be something to deliver or report
-	news  chan struct{} // the report has changed
+	o       Options
+	host    model.BalancerHost
+	beats   *heartbeat.Sender
+	machine string
+	poke    chan struct{} // there may be something to deliver or report
+	news    chan struct{} // the report has changed
 
 	mu       sync.Mutex
 	site     *model.Reading      // nil until the first
@@ -79,8 +80,15 @@ type Source struct {
 // NewSource has asked nobody yet.
 func NewSource(o Options) *Source {
 	return &Source{
-		o: o, beats: heartbeat.NewSender(o.Log), poke: make(chan struct{}, 1), news: make(chan struct{}, 1), failures: make([]error, len(o.Links)),
+		o: o, machine: machine(), beats: heartbeat.NewSender(o.Log), poke: make(chan struct{}, 1), news: make(chan struct{}, 1), failures: make([]error, len(o.Links)),
 	}
+}
+
+// machine is the boot and the network namespace, so that it differs between containers too.
+func machine() string {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Without these, a namesake only goes unnoticed.
+	network, _ := os.Readlink("/proc/self/ns/net")
+	return strings.TrimSpace(string(boot)) + " " + network
 }
 
 func (s *Source) String() string {

@@ -66,6 +66,8 @@ type Report struct {
 	Version string `json:"version"`
 	// Run is the [heartbeat.Sender.RunID] of the host's agent.
 	Run string `json:"run"`
+	// Machine tells apart two that go by one name, as clones do. It changes at each boot.
+	Machine string `json:"machine"`
 	// Wait asks for a long poll.
 	Wait bool `json:"wait,omitempty"`
 	// Stopping means that the agent is ending in good order, and that what it runs goes on.

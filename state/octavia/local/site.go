@@ -15,21 +15,18 @@ import (
 	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
-// Watch is that of the file's source.
-type Watch func(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error
-
 // Site is the file as it was last found whole. It implements [tenant.Networks],
 // keeps the addresses that it hands out in the store, and makes logical ports in OVN.
 type Site struct {
 	store  *store.Store
-	watch  Watch
+	file   model.Source
 	intent atomic.Pointer[model.Intent]
 	north  ovsdb.Clients
 }
 
-// NewSite starts from a valid intent. With no watch, that never changes.
-func NewSite(s *store.Store, first model.Intent, watch Watch) *Site {
-	site := &Site{store: s, watch: watch, north: ovsdb.Clients{Database: northbound()}}
+// NewSite starts from a valid intent. Each of the file's readings is usable.
+func NewSite(s *store.Store, first model.Intent, file model.Source) *Site {
+	site := &Site{store: s, file: file, north: ovsdb.Clients{Database: northbound()}}
 	site.intent.Store(&first)
 	return site
 }
@@ -37,23 +34,12 @@ func NewSite(s *store.Store, first model.Intent, watch Watch) *Site {
 // Close ends the connection to OVN, if there is one.
 func (s *Site) Close() { s.north.Close() }
 
-func (*Site) String() string { return "the file" }
+func (s *Site) String() string { return s.file.String() }
 
-// Watch follows only the readings that are valid and confirmed, so that a faulty
-// edit holds up no change through the API.
 func (s *Site) Watch(ctx context.Context, reload <-chan os.Signal, deliver func(model.Reading)) error {
-	last := model.Reading{Intent: *s.intent.Load(), Confirmed: s.watch == nil}
-	if deliver(last); s.watch == nil {
-		return nil
-	}
-	return s.watch(ctx, reload, func(r model.Reading) {
-		if r.Err == nil && !r.Confirmed {
-			return
-		} else if last.Complaint = r.Err; r.Err == nil {
-			last = r
-			s.intent.Store(&r.Intent)
-		}
-		deliver(last)
+	return s.file.Watch(ctx, reload, func(r model.Reading) {
+		s.intent.Store(&r.Intent)
+		deliver(r)
 	})
 }
 
