@@ -350,6 +350,17 @@ func TestControllersThatStartAtOnceHaveOneCA(t *testing.T) {
 	}
 }
 
+func TestReplacingTheCA(t *testing.T) {
+	w := newWorld(t, "")
+	old := w.join("a")
+	w.update(func(tx *store.Tx) error { return roots(tx).Delete(rootID) })
+	w.Authority = New(w.store, w.settings)
+	must(t, w.Open(t.Context()))
+	w.address = w.serve(w.Authority)
+	w.shutsOut(w.client(old), "from another CA")
+	w.admits(w.client(w.join("a")), "a")
+}
+
 func inFiles(t *testing.T, certificate, key string) string {
 	return "[certificates]\nca_certificate = " + write(t, certificate) + "\nca_private_key = " + write(t, key) + "\n"
 }
