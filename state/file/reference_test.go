@@ -2,21 +2,22 @@ package file_test
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 )
 
-func readReference(t *testing.T) string {
-	t.Helper()
-	return readText(t, "../../docs/file.md") + readText(t, "../../docs/loadbalancer-file.md")
-}
-
-func TestReferenceExamplesAreValid(t *testing.T) {
+func TestManualYAMLIsValid(t *testing.T) {
 	schema := compileSchema(t)
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readReference(t), -1)
+	pages, err := filepath.Glob("../../docs/*.md")
+	must(t, err)
+	var blocks [][]string
+	for _, page := range append(pages, "../../README.md") {
+		blocks = append(blocks, regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readText(t, page), -1)...)
+	}
 	if len(blocks) == 0 {
-		t.Fatal("the reference has no examples")
+		t.Fatal("the manual has no examples")
 	}
 	t.Chdir("testdata/valid")
 	for _, block := range blocks {
@@ -30,14 +31,14 @@ func TestReferenceExamplesAreValid(t *testing.T) {
 	}
 }
 
-func TestReferenceNamesEveryKey(t *testing.T) {
+func TestManualNamesEveryKey(t *testing.T) {
 	type object struct {
 		Properties  map[string]json.RawMessage
 		Definitions map[string]object
 	}
 	var schema object
 	must(t, json.Unmarshal([]byte(readText(t, "../../docs/plumbline.schema.json")), &schema))
-	reference := readReference(t)
+	reference := readText(t, "../../docs/file.md")
 	schema.Definitions["the top level"] = schema
 	for name, definition := range schema.Definitions {
 		for key := range definition.Properties {

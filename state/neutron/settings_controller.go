@@ -12,7 +12,7 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// The server's options that the metadata controller reads. docs/metadata-switch.md lists them too.
+// The server's options that the metadata controller reads. docs/options.md lists them too.
 var (
 	optMetadataEnabled = declare("ovn", "ovn_metadata_enabled", "false")
 	optSyncMode        = declare("ovn", "neutron_sync_mode", "log")

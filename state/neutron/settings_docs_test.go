@@ -14,17 +14,19 @@ import (
 	"github.com/plumbline/plumbline/internal/oslo/messaging"
 )
 
-// documentedOptions gives the heading under which the page lists each option.
+// documentedOptions gives the heading under which the page lists each of the VPN agent's options.
 func documentedOptions(t *testing.T) map[config.Key]string {
-	page, err := os.ReadFile("../../docs/neutron-options.md")
+	page, err := os.ReadFile("../../docs/options.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	row, name := regexp.MustCompile("^\\| `\\[(\\w+)\\]` \\|([^|]+)"), regexp.MustCompile(`\w+`)
 	headings := map[config.Key]string{}
+	_, section, _ := strings.Cut(string(page), "\n## The VPN agent\n")
+	section, _, _ = strings.Cut(section, "\n## ")
 	var heading string
-	for line := range strings.SplitSeq(string(page), "\n") {
-		if text, ok := strings.CutPrefix(line, "## "); ok {
+	for line := range strings.SplitSeq(section, "\n") {
+		if text, ok := strings.CutPrefix(line, "### "); ok {
 			heading = text
 		} else if cells := row.FindStringSubmatch(line); cells != nil {
 			for _, option := range name.FindAllString(cells[2], -1) {

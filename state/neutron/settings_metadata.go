@@ -15,7 +15,7 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// The metadata agent's options. docs/metadata.md lists them too.
+// The metadata agent's options. docs/options.md lists them too.
 var (
 	optNovaHost     = declare(config.DefaultSection, "nova_metadata_host", "127.0.0.1")
 	optNovaPort     = declare(config.DefaultSection, "nova_metadata_port", "8775")

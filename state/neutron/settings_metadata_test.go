@@ -82,7 +82,7 @@ func TestAFaultInTheMetadataSettingsHasAPlaceAndNoValue(t *testing.T) {
 }
 
 func TestEveryMetadataOptionIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/metadata.md")
+	page, err := os.ReadFile("../../docs/options.md")
 	for _, option := range metadataOptions() {
 		if !strings.Contains(string(page), "`"+option.Name+"`") {
 			t.Errorf("%s is not there: %v", option.Key, err)

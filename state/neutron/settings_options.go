@@ -7,7 +7,7 @@ import (
 	"github.com/plumbline/plumbline/internal/oslo/db"
 )
 
-// The options that are used. docs/neutron-options.md lists them too.
+// The options that are used. docs/options.md lists them too.
 var (
 	optHost            = declare(config.DefaultSection, "host", hostname())
 	optStatePath       = declare(config.DefaultSection, "state_path", "/var/lib/neutron")
