@@ -9,7 +9,7 @@ func SpareScope(amphora string) string { return "spare/" + amphora }
 type Amphora struct {
 	ID   string // unique on a host, and so among all load balancers
 	Role Role
-	// Host is where it is placed, if there are several: that host's chassis in OVN and Neutron.
+	// Host is where it is placed, if there are several. Neutron binds its ports by that name.
 	Host string `json:",omitempty"`
 	// Elsewhere means that another host runs it, and that here it is only a peer.
 	Elsewhere bool `json:",omitempty"`

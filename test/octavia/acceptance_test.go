@@ -32,6 +32,7 @@ func TestAcceptanceCloud(t *testing.T) {
 		{"ovn", testOVN},
 		{"flavors", testFlavors},
 		{"projects", testProjects},
+		{"failover", testFailover},
 		{"outages", testOutages}, // last, since its server ends with it
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -320,7 +321,7 @@ func testOutages(t *testing.T, s session) {
 	s.Stop(t, cloud.API)
 	s.server.Signal(t, syscall.SIGKILL)
 	s.server.Stop(t)
-	s.server = s.host.Serve(t, settings)
+	s.serve(t)
 	s.gets("503", http.MethodPost, "loadbalancers", fmt.Sprintf(`{"loadbalancer": {"vip_subnet_id": %q}}`, s.subnets["front"].ID))
 	s.answers(secure, "https://"+vip, "near")
 	s.Start(t, cloud.API)

@@ -23,6 +23,11 @@ import (
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
+const (
+	hostsAddress   = "198.51.100.2:9443" // the first host's
+	clientPatience = 2 * time.Second
+)
+
 const settings = `[api_settings]
 bind_host = 0.0.0.0
 enabled_provider_drivers = amphora:Amphorae,ovn:OVN
@@ -34,16 +39,16 @@ ovn_sb_connection = tcp:` + cloud.Controller + `:6642
 ` + cloud.ServiceAccount
 
 // site is a cloud with one host. Alice has a client and the server "near" on the subnet
-// front, "far" on the subnet back behind the same router, and "apart" on the subnet island.
+// front, a remote client and "far" on the subnet back behind the same router, and "apart" on the subnet island.
 type site struct {
 	*cloud.Cloud
 	host              *cloud.Host
 	server            *cloud.Process
 	alice, bob, admin cloud.User
 
-	subnets map[string]cloud.Subnet
-	servers map[string]string // addresses
-	client  cloud.Guest
+	subnets        map[string]cloud.Subnet
+	servers        map[string]string // addresses
+	client, remote cloud.Guest
 }
 
 func newSite(t *testing.T) *site {
@@ -62,9 +67,13 @@ func newSite(t *testing.T) *site {
 	}
 	s.secureServers(t)
 	s.addSubnet(t, s.bob, "bobs", "10.0.0.0/24", s.addRouter(t, s.bob))
-	s.client = s.host.AddGuest(t, s.subnets["front"])
-	s.server = s.host.Serve(t, settings)
+	s.client, s.remote = s.host.AddGuest(t, s.subnets["front"]), s.host.AddGuest(t, s.subnets["back"])
+	s.serve(t)
 	return s
+}
+
+func (s *site) serve(t *testing.T) {
+	s.server = s.host.Serve(t, settings, "--listen-hosts", hostsAddress)
 }
 
 func (s *site) addRouter(t *testing.T, owner cloud.User) string {
@@ -177,7 +186,7 @@ func fetch(client *http.Client, url string) (string, error) {
 	return string(body), err
 }
 
-func (s session) browser() *http.Client { return s.client.Client(2*time.Second, false) }
+func (s session) browser() *http.Client { return s.client.Client(clientPatience, false) }
 
 // answers waits until twenty requests in a row get all of these answers, and no other.
 func (s session) answers(client *http.Client, url string, want ...string) {

@@ -145,6 +145,15 @@ func (c *Cloud) OpenStack(u User, args ...string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
+// Join starts "plumbline run" as a host of the load balancer API.
+func (h *Host) Join(t testing.TB, controller, token string) *Process {
+	t.Helper()
+	const settings, invitation = "/run/lab/octavia.conf", "/run/lab/token"
+	h.write(t, settings, "")
+	h.write(t, invitation, token)
+	return h.start(t, "plumbline", lab.Binary(t), "run", "--controller", controller, "--token-file", invitation, "--config-file", settings)
+}
+
 // Serve starts "plumbline serve" with these settings as its octavia.conf.
 func (h *Host) Serve(t testing.TB, settings string, args ...string) *Process {
 	t.Helper()
