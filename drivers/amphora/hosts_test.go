@@ -56,11 +56,11 @@ func (s *site) awaitAlone(host, amphora string, want model.State) (status model.
 	return status
 }
 
-// replaced returns the next revision, with a new amphora in one's place.
-func replaced(lb model.LoadBalancer, index int, id, host string, base ...netip.Prefix) model.LoadBalancer {
+// replaced returns the next revision, with a new amphora in the first one's place.
+func replaced(lb model.LoadBalancer, id, host string, base ...netip.Prefix) model.LoadBalancer {
 	lb.Revision++
 	lb.Amphorae = slices.Clone(lb.Amphorae)
-	a := &lb.Amphorae[index]
+	a := &lb.Amphorae[0]
 	a.ID, a.Host, a.Since, a.Port.Addresses = id, host, lb.Revision, base
 	return lb
 }
@@ -89,7 +89,7 @@ func TestPairOnTwoHosts(t *testing.T) {
 	before := survivorsLog()
 
 	t.Log("a new master joins before the survivor has heard of it, and yields once it has")
-	lb = replaced(lb, 0, "third", "a", netip.MustParsePrefix("10.1.0.103/24"))
+	lb = replaced(lb, "third", "a", netip.MustParsePrefix("10.1.0.103/24"))
 	s.assign("a", lb)
 	s.awaitAlone("a", "third", model.Active)
 	s.assign("b", lb)
@@ -97,7 +97,7 @@ func TestPairOnTwoHosts(t *testing.T) {
 	s.awaitAlone("b", "web-2", model.Active)
 
 	t.Log("the standby is replaced on its own host")
-	lb = replaced(lb, 0, "fourth", "a", netip.MustParsePrefix("10.1.0.104/24"))
+	lb = replaced(lb, "fourth", "a", netip.MustParsePrefix("10.1.0.104/24"))
 	s.assign("b", lb)
 	s.assign("a", lb)
 	s.awaitAlone("a", "fourth", model.Standby)
@@ -126,7 +126,7 @@ func TestSingleIsReplaced(t *testing.T) {
 	t.Log("by a spare on the same host")
 	s.converge("a", model.Intent{LoadBalancers: []model.LoadBalancer{lb.On("a")}, Spares: []string{"second", "unused"}})
 	lab.Sh(t, "ip -n amphora-second link set lo txqueuelen 77") // to know it by
-	lb = replaced(lb, 0, "second", "a")
+	lb = replaced(lb, "second", "a")
 	s.assign("a", lb)
 	lab.Shows(t, "echo [$(ls /run/netns)]", "[amphora-second]")
 	lab.Shows(t, "ip -n amphora-second link show lo", "qlen 77")
@@ -141,7 +141,7 @@ func TestSingleIsReplaced(t *testing.T) {
 	}
 	mislead := "ip neighbour replace " + vip + " dev lan nud reachable lladdr " + mac("second")
 	lab.Sh(t, "sysctl -qw net.ipv4.neigh.lan.base_reachable_time_ms=3600000 net.ipv4.neigh.lan.locktime=0")
-	lb = replaced(lb, 0, "third", "b")
+	lb = replaced(lb, "third", "b")
 	a := agent.New("b")
 	defer a.Close()
 	for _, lb.VIP.Contested = range []bool{true, true, false} {

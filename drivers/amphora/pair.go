@@ -78,6 +78,7 @@ func (a appliance) vrrp() (process.Process, error) {
 	v := keepalived.VRRP{
 		Link: a.Port.Name, Self: baseAddress(a.Amphora), Peer: baseAddress(peer), Addresses: a.lb.VIP.Addresses(),
 		Preferred: a.Since < peer.Since || a.Since == peer.Since && a.Role == model.RoleMaster, Check: fmt.Sprintf(probeScript, probePort),
+		Refresh: a.refresh(),
 	}
 	if a.Port.OVNPort != "" || a.Since > peer.Since {
 		v.Deaf = deafness

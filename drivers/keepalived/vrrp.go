@@ -25,6 +25,9 @@ type VRRP struct {
 	Preferred bool
 	// Deaf is how long after its start it may be unable to hear its peer.
 	Deaf time.Duration
+	// Refresh is how often, in whole seconds, the addresses are announced again, which mends
+	// the caches of whoever has missed that. 0: never.
+	Refresh time.Duration
 	// Check is a script that is run each second. While it fails, the addresses are given up.
 	Check string
 }
@@ -73,17 +76,16 @@ func (v VRRP) render(script string) (string, error) {
 	if others.Len() > 0 {
 		excluded = fmt.Sprintf("    virtual_ipaddress_excluded {\n%s    }\n", &others)
 	}
-	return fmt.Sprintf(vrrpConfig, delay, process.FilesDir+"/"+script, v.Link, priority, advertInterval.Seconds(), v.Self, v.Peer, &advertised, excluded), nil
+	return fmt.Sprintf(vrrpConfig, v.Refresh/time.Second, delay, process.FilesDir+"/"+script, v.Link, priority, advertInterval.Seconds(), v.Self, v.Peer, &advertised, excluded), nil
 }
 
-// Repeating the announcements mends the caches of whoever missed the first.
 const vrrpConfig = `global_defs {
     router_id plumbline
     vrrp_version 3
     vrrp_check_unicast_src
     vrrp_garp_master_delay 1
     vrrp_garp_master_repeat 2
-    vrrp_garp_master_refresh 5
+    vrrp_garp_master_refresh %d
 %s}
 
 vrrp_script health {

@@ -178,11 +178,11 @@ func (f fleet) pair(alice session) {
 	now := f.serving(b, first, second)
 	f.holds(old[second], b)
 
-	t.Log("the second host is cut off, with the VIP's virtual port bound to its chassis")
-	f.second.Sh(t, "ip link set mgmt down; ip link set underlay down")
+	t.Log("the second host keeps only its tunnels, with the VIP's virtual port bound to its chassis")
+	f.second.Sh(t, "ip link set mgmt down")
 	f.serving(b, first, first)
 	f.fenced(now[second])
-	f.second.Sh(t, "ip link set mgmt up; ip link set underlay up")
+	f.second.Sh(t, "ip link set mgmt up")
 	f.givenUp(now[second])
 	f.serving(b, first, second)
 
