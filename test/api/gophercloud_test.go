@@ -33,6 +33,7 @@ func TestGophercloud(t *testing.T) {
 			}
 			s.run("layer-7", site.layer7)
 			s.run("catalog", site.catalog)
+			s.run("failover", site.failover)
 			s.equal("amphorae and rows left", lab.Sh(t, "ip netns list | grep amphora || true; ovn-nbctl lb-list"), "")
 		})
 	}
