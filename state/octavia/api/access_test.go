@@ -60,7 +60,7 @@ func TestRolesOutsideProjects(t *testing.T) {
 		"POST availabilityzones": nil, "PUT availabilityzones/x": nil, "DELETE availabilityzones/x": nil,
 		"GET availabilityzoneprofiles": nil, "GET availabilityzoneprofiles/x": nil, "POST availabilityzoneprofiles": nil,
 		"PUT loadbalancers/x/failover": nil, "GET /v2/octavia/amphorae": nil, "GET /v2/octavia/amphorae/x": nil, "DELETE /v2/octavia/amphorae/x": nil,
-		"PUT /v2/octavia/amphorae/x/failover": nil, "PUT /v2/octavia/amphorae/x/config": nil,
+		"GET /v2/octavia/amphorae/x/stats": nil, "PUT /v2/octavia/amphorae/x/failover": nil, "PUT /v2/octavia/amphorae/x/config": nil,
 		"POST flavors": nil, "PUT flavors/x": nil, "DELETE flavors/x": nil,
 		"GET flavorprofiles": nil, "GET flavorprofiles/x": nil, "POST flavorprofiles": nil, "PUT flavorprofiles/x": nil, "DELETE flavorprofiles/x": nil,
 	} {

@@ -125,6 +125,25 @@ func showAmphora(c *call) (answer, error) {
 	return one(http.StatusOK, "amphora", c.chosenFields(view)), err
 }
 
+func showAmphoraStats(c *call) (answer, error) {
+	type listenerStats struct {
+		model.Statistics
+		ID             string `json:"id"`
+		ListenerID     string `json:"listener_id"`
+		LoadBalancerID string `json:"loadbalancer_id"`
+	}
+	var all []listenerStats
+	err := c.withAmphora(false, func(_ *store.Tx, a record.Amphora, entry store.Entry) error {
+		if all = []listenerStats{}; entry.LoadBalancer != nil && a.Wanted() {
+			for _, l := range entry.Listeners {
+				all = append(all, listenerStats{entry.Counted[a.ID].Listeners[l.ID], a.ID, l.ID, entry.ID})
+			}
+		}
+		return nil
+	})
+	return one(http.StatusOK, "amphora_stats", all), err
+}
+
 // configureAmphora has nothing to send: a host gets the current settings unasked.
 func configureAmphora(c *call) (answer, error) {
 	return answer{status: http.StatusAccepted}, c.withAmphora(false, func(*store.Tx, record.Amphora, store.Entry) error { return nil })

@@ -23,6 +23,7 @@ func (w *world) staff() {
 	w.update(func(tx *store.Tx) error {
 		lb := w.ids["lb"]
 		entry, err := tx.Entry(lb)
+		entry.Counted = record.Counted{"serving": {Listeners: map[string]model.Statistics{w.ids["listener"]: {BytesIn: 7}}}}
 		err = errors.Join(err, tx.PutEntry(entry), tx.Hosts().Put("one", record.Host{Name: "one", Zone: "east"}))
 		for _, a := range []record.Amphora{
 			{ID: "serving", LoadBalancer: lb, Role: model.RoleMaster, Status: record.AmphoraAllocated, Port: "base", Address: netip.MustParseAddr("10.9.9.9")},
@@ -54,6 +55,8 @@ func TestAmphoraeAreShown(t *testing.T) {
 	get(200, "?sort=vrrp_priority&vrrp_id=1&image_id=x").has("amphorae", "*=[]")
 	get(200, "/serving").has("amphora", "loadbalancer_id=$lb", "compute_id=one/amphora-serving", "cached_zone=east", "ha_ip=10.9.0.1", "vrrp_ip=10.9.9.9", "vrrp_port_id=base")
 	get(200, "/spare").has("amphora", "loadbalancer_id=null", "role=null", "ha_ip=null", "status=READY")
+	get(200, "/serving/stats").has("amphora_stats", "*.bytes_in=[7,0]", "0.listener_id=$listener", "0.loadbalancer_id=$lb", "0.id=serving")
+	get(200, "/lingering/stats").has("amphora_stats", "*=[]")
 	for _, hidden := range []string{"/deleted", "/writer", "/none/stats"} {
 		get(404, hidden)
 	}

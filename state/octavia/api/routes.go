@@ -73,6 +73,7 @@ func (o *Options) routes() http.Handler {
 	mount(map[string]methods{
 		"amphorae":               {get: listAmphorae},
 		"amphorae/{id}":          {get: showAmphora, remove: deleteAmphora},
+		"amphorae/{id}/stats":    {get: showAmphoraStats},
 		"amphorae/{id}/failover": {put: failOverAmphora},
 		"amphorae/{id}/config":   {put: configureAmphora},
 	}, "octavia/")

@@ -26,7 +26,7 @@ type Cloud struct {
 func New(s Settings) *Cloud {
 	neutron, barbican := openstack.NewNetworking(s.neutron), openstack.NewKeyManager(s.barbican)
 	c := &Cloud{
-		Networks: &networks{api: neutron, host: s.Host, rules: s.vips}, Secrets: newSecrets(barbican),
+		Networks: &networks{api: neutron, rules: s.vips}, Secrets: newSecrets(barbican),
 		clients: []*openstack.Client{neutron.Client, barbican.Client},
 	}
 	if s.Keystone {

@@ -20,7 +20,6 @@ const mark = "Made by Plumbline for load balancing"
 // networks keeps nothing: what it has made is found by its name and device_id.
 type networks struct {
 	api   *openstack.Networking
-	host  string // that amphorae's ports are bound to
 	rules vipRules
 	// sharing keeps a port for health checks from going while another load balancer takes it up.
 	sharing sync.Mutex

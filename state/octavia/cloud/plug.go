@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -193,7 +192,6 @@ func (p *plugging) amphora(ctx context.Context, a model.Amphora, group string, f
 
 // bind gives an amphora a port on a subnet, bound to its host.
 func (p *plugging) bind(ctx context.Context, name, host string, s subnet, group string, pairs []addressPair) (model.Port, error) {
-	host = cmp.Or(host, p.host)
 	made, err := p.ensure(ctx, port{
 		object: object{Name: name, Project: p.ours}, Network: s.Network, Secured: true,
 		wiring: wiring{

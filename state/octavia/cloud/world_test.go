@@ -97,8 +97,8 @@ type trial struct {
 
 func (w *world) try(t *testing.T, settings string) *trial {
 	c := &trial{world: w, t: t, toKeystone: newRelay(t, w.keystone), toNeutron: newRelay(t, w.neutron), toBarbican: newRelay(t, w.barbican)}
-	s, err := readText(t, fmt.Sprintf("[DEFAULT]\nhost = %s\n[service_auth]\n%s[keystone_authtoken]\n%[2]sendpoint_override = %s\n"+
-		"[neutron]\nendpoint_override = %s\n[certificates]\nendpoint = %s\n%s", w.host, w.account, c.toKeystone.url, c.toNeutron.url, c.toBarbican.url, settings))
+	s, err := readText(t, fmt.Sprintf("[service_auth]\n%s[keystone_authtoken]\n%[1]sendpoint_override = %s\n"+
+		"[neutron]\nendpoint_override = %s\n[certificates]\nendpoint = %s\n%s", w.account, c.toKeystone.url, c.toNeutron.url, c.toBarbican.url, settings))
 	must(t, err)
 	c.Cloud = New(s)
 	t.Cleanup(c.Close)
