@@ -36,7 +36,7 @@ func readManual(t *testing.T) (pages []page) {
 	return pages
 }
 
-var fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+var fence = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
 
 func readPage(t *testing.T, path string) page {
 	t.Helper()
