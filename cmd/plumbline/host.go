@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/wait"
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/authority"
 	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
@@ -41,7 +42,7 @@ func onStore(cmd *cobra.Command, flags *storeFlags, run func(ctx context.Context
 		if err != nil {
 			return err
 		}
-		o.ReadOnly = true
+		o.Existing = true
 		s, err := store.Open(cmd.Context(), o)
 		if err != nil {
 			return err
@@ -115,6 +116,18 @@ func amphoraeOn(tx *store.Tx, host string) (int, error) {
 	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return a.Status == record.AmphoraDeleted })), err
 }
 
+// awaitedOn counts the amphorae that a drain waits for. A dead host cannot say that those which have moved are gone.
+func awaitedOn(tx *store.Tx, name string) (int, error) {
+	host, err := tx.Hosts().Get(name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return 0, err
+	} else if host.Liveness != model.Dead {
+		return amphoraeOn(tx, name)
+	}
+	all, err := tx.AmphoraeOn(name)
+	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return !a.Wanted() })), err
+}
+
 func hostDrainCommand() *cobra.Command {
 	patience := duration(5 * time.Minute)
 	cmd := &cobra.Command{
@@ -134,12 +147,12 @@ func hostDrainCommand() *cobra.Command {
 		for deadline := time.Now().Add(time.Duration(patience)); ; {
 			var left int
 			err := s.View(ctx, func(tx *store.Tx) (err error) {
-				left, err = amphoraeOn(tx, name)
+				left, err = awaitedOn(tx, name)
 				return err
 			})
 			switch {
 			case err == nil && left == 0:
-				_, err = fmt.Printf("%s is drained, and empty.\n", name)
+				_, err = fmt.Printf("%s is drained.\n", name)
 				return err
 			case time.Now().Before(deadline) && wait.For(ctx, 200*time.Millisecond): // An outage may end in time.
 			case err != nil:

@@ -71,7 +71,7 @@ running controller. It exits 2 if it lists any.`,
 			if err != nil {
 				return err
 			}
-			o.ReadOnly = true
+			o.Existing = true
 			s, err := store.Open(cmd.Context(), o)
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package serve_test
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -66,6 +67,21 @@ func TestHostFromInvitationToRemoval(t *testing.T) {
 	s.Says(1, "the order stands, but lb1 still has 1 amphora", "host", "drain", "lb1", "--wait", "10ms")
 	s.Says(0, "takes amphorae again", "host", "undrain", "lb1")
 	s.Says(0, "The key is replaced", "host", "rotate-key")
+
+	t.Log("a clone is turned away")
+	machine := lab.NewMachine(t, "clone")
+	machine.Plug("lan", "eth0")
+	machine.Sh(t, "ip address add 10.1.0.12/16 dev eth0; mkdir -p /var/lib/plumbline/api")
+	lab.Sh(t, "cp /var/lib/plumbline/api/identity "+machine.Path("/var/lib/plumbline/api/"))
+	clone := s.NewDaemon(machine, "clone", "run", "--controller", "10.1.0.11:9443")
+	clone.Launch()
+	s.Eventually("the complaint of one of them", func() error {
+		if log := clone.Logged() + agent.Logged(); !strings.Contains(log, "another machine is calling as host lb1") {
+			return errors.New(log)
+		}
+		return nil
+	})
+	clone.Stop()
 
 	t.Log("a removed host says why it hears nobody, and goes on serving")
 	s.Says(0, "warning: lb1 had 1 amphora", "host", "remove", "lb1")

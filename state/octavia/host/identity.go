@@ -15,6 +15,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/internal/secret"
@@ -98,6 +99,17 @@ func (k keyring) pair() (tls.Certificate, error) {
 func digestOf(token hostapi.Token) string {
 	digest := sha256.Sum256([]byte(token.Text().Reveal()))
 	return hex.EncodeToString(digest[:])
+}
+
+// tokenIn reads a file each time, and a pipe once.
+func tokenIn(path string) func() (hostapi.Token, error) {
+	read := func() (hostapi.Token, error) { return readToken(path) }
+	if info, err := os.Stat(path); path == "" {
+		return nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return sync.OnceValues(read)
+	}
+	return read
 }
 
 // readToken does not quote the path, which may be a token that was put in its place.

@@ -18,9 +18,9 @@ const applyEvery = time.Second
 
 // member is a host that gets its certificate with a token, and keeps it renewed.
 type member struct {
-	dir       rundir.Lasting
-	tokenFile string
-	log       *slog.Logger
+	dir   rundir.Lasting
+	token func() (hostapi.Token, error) // nil without a file
+	log   *slog.Logger
 
 	mu         sync.Mutex
 	id         identity
@@ -31,13 +31,13 @@ type member struct {
 
 // newMember fails if the host has neither a certificate nor a token.
 func newMember(instance, tokenFile string, log *slog.Logger) (m *member, err error) {
-	m = &member{dir: rundir.Lasting{Instance: instance}, tokenFile: tokenFile, log: log, warned: map[string]bool{}}
+	m = &member{dir: rundir.Lasting{Instance: instance}, token: tokenIn(tokenFile), log: log, warned: map[string]bool{}}
 	if m.id, err = readIdentity(m.dir); err != nil || m.id.Held != (keyring{}) {
 		return m, err
-	} else if tokenFile == "" {
+	} else if m.token == nil {
 		return nil, errors.New("this host has not joined yet: put a token from plumbline host invite in a file, and name that with --token-file")
 	}
-	_, err = readToken(tokenFile)
+	_, err = m.token()
 	return m, err
 }
 
@@ -73,7 +73,7 @@ func (m *member) store(id identity) error {
 // so that a host which has been shut out needs a new token and no restart.
 func (m *member) join(ctx context.Context, address string) error {
 	held := m.held()
-	token, err := readToken(m.tokenFile)
+	token, err := m.token()
 	if errors.Is(err, fs.ErrNotExist) && held != (keyring{}) || err == nil && digestOf(token) == held.Token {
 		return nil
 	} else if err != nil {

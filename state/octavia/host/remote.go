@@ -51,7 +51,7 @@ func (l *remote) Sync(ctx context.Context, report hostapi.Report) (*hostapi.Assi
 }
 
 func (l *remote) sync(ctx context.Context, report hostapi.Report) (*hostapi.Assignment, error) {
-	if l.member.tokenFile != "" && !report.Stopping && (l.client == nil || time.Now().After(l.joinAfter)) {
+	if l.member.token != nil && !report.Stopping && (l.client == nil || time.Now().After(l.joinAfter)) {
 		l.joinErr, l.joinAfter = l.member.join(ctx, l.address), time.Now().Add(applyEvery)
 	}
 	held := l.member.held()

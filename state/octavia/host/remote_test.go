@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -172,6 +173,36 @@ func TestNewTokenNeedsNoRestartAndABadOneDoesNoHarm(t *testing.T) {
 	o.hears(link, "has been revoked")
 	o.invite("lb2", time.Hour)
 	o.hears(link, "lb2")
+}
+
+func TestTokenFromAPipe(t *testing.T) {
+	o := newOffice(t)
+	o.invite("lb1", time.Hour)
+	token, err := os.ReadFile(o.tokenFile)
+	o.must(errors.Join(err, os.Remove(o.tokenFile), syscall.Mkfifo(o.tokenFile, 0o600)))
+	go func() { _ = os.WriteFile(o.tokenFile, token, 0) }()
+	o.hears(o.boot(o.address), "lb1")
+}
+
+// standby is a controller that names another as the leader.
+type standby struct{ hostapi.Standby }
+
+func (s standby) Sync(context.Context, string, hostapi.Report) (*hostapi.Assignment, error) {
+	return nil, s.Standby
+}
+
+func (standby) Heartbeat([]byte) {}
+
+func TestStandbysOwnHostCallsTheLeader(t *testing.T) {
+	o := newOffice(t)
+	links := Own("lb1", standby{hostapi.Standby{Leader: o.address}}, func(ctx context.Context, address string) (*hostapi.Client, error) {
+		return o.OwnClient(ctx, "lb1", address)
+	})
+	o.hears(links[1], "no other controller leads")
+	o.hears(links[0], "it is a standby")
+	if o.hears(links[1], "lb1"); links[1].Route().Address != o.address {
+		t.Errorf("heartbeats go to %+v", links[1].Route())
+	}
 }
 
 // A frozen process still has its connections accepted and its segments acknowledged.

@@ -43,7 +43,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 func (s *Store) applyMigrations(ctx context.Context) error {
 	provider, err := s.migrator()
-	if err == nil && !s.readOnly {
+	if err == nil && !s.existing {
 		_, err = provider.Up(ctx)
 	}
 	if err != nil {

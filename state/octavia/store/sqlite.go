@@ -15,12 +15,12 @@ const sqliteSettings = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode
 
 // openFile also returns a check that the file is still in its place: SQLite
 // would go on acknowledging writes to one that has been deleted.
-func openFile(path string, readOnly bool) (pool *sql.DB, present func() error, err error) {
+func openFile(path string, existing bool) (pool *sql.DB, present func() error, err error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, nil, err
 	}
 	opened, err := os.Stat(path)
-	if errors.Is(err, os.ErrNotExist) && !readOnly {
+	if errors.Is(err, os.ErrNotExist) && !existing {
 		opened, err = create(path)
 	}
 	if err != nil {

@@ -39,8 +39,8 @@ type Options struct {
 	// Path is that of SQLite's file, which is made if need be. It is used unless Server is set.
 	Path   string
 	Server db.Database
-	// ReadOnly makes and migrates nothing.
-	ReadOnly bool
+	// Existing means that the store is neither made nor migrated.
+	Existing bool
 }
 
 // Store is safe for concurrent use.
@@ -48,7 +48,7 @@ type Store struct {
 	pool     *sql.DB
 	dialect  goose.Dialect
 	name     string
-	readOnly bool
+	existing bool
 	present  func() error
 
 	turn     chan struct{} // held by this process's one writer
@@ -60,20 +60,20 @@ type Store struct {
 // Open brings the schema up to date, and refuses one that is newer than the
 // program. Where a server cannot be reached, that is left to the first use.
 func Open(ctx context.Context, o Options) (s *Store, err error) {
-	s = &Store{readOnly: o.ReadOnly, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
+	s = &Store{existing: o.Existing, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
 	if o.Server != (db.Database{}) {
 		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
 		s.pool, err = o.Server.Open(adjustSession)
 	} else {
 		s.dialect, s.name = goose.DialectSQLite3, "store "+o.Path
-		s.pool, s.present, err = openFile(o.Path, o.ReadOnly)
+		s.pool, s.present, err = openFile(o.Path, o.Existing)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.pool.SetMaxOpenConns(connections)
 	s.pool.SetMaxIdleConns(connections)
-	if !s.Embedded() && !o.ReadOnly && s.unreachable(ctx) {
+	if !s.Embedded() && !o.Existing && s.unreachable(ctx) {
 		return s, nil
 	} else if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
