@@ -38,30 +38,33 @@ func (k *keeper) currentAttempt() *attempt {
 
 // carryOut takes a pending change as far as it can go. A failover is one like any other.
 func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
-	if d.obstacle != "" {
-		return k.endure(ctx, d.obstacle, hostPatience)
-	} else if d.pause > 0 {
-		return d.pause, nil
+	condemned := slices.ContainsFunc(k.amphorae, func(a record.Amphora) bool { return a.Condemned })
+	if len(k.wanted()) < len(k.Roles()) || condemned && !k.hasAny(record.AmphoraBooting) { // A move must come first.
+		if d.obstacle != "" {
+			return k.endure(ctx, d.obstacle, hostPatience)
+		}
+		return cmp.Or(d.pause, soon), nil
 	} else if err := k.prepare(ctx); err != nil {
 		return k.endure(ctx, err.Error(), patienceWith(err))
 	}
-	for _, a := range k.wanted() {
+	awaited := slices.DeleteFunc(k.wanted(), func(a record.Amphora) bool { return a.Condemned && k.sighting(a).trouble() != "" })
+	for _, a := range awaited {
 		if s := k.sighting(a); s.Hopeless && s.Revision == k.Revision {
 			return k.endure(ctx, s.trouble(), 0)
 		} else if s.trouble() != "" {
-			return k.endure(ctx, s.trouble(), hostPatience)
+			return k.endure(ctx, cmp.Or(d.obstacle, s.trouble()), hostPatience)
 		}
 	}
-	if !k.settled() {
+	if !k.allBuilt(awaited) {
 		return retryEvery, nil
 	}
 
 	attempt := k.currentAttempt()
 	attempt.inPlace = cmp.Or(attempt.inPlace, time.Now())
-	status, ready := k.readiness()
+	status, ready := k.readiness(awaited)
 	if left := trafficPatience - time.Since(attempt.inPlace); !ready && left > 0 {
 		return left, nil
-	} else if slices.ContainsFunc(k.amphorae, func(a record.Amphora) bool { return a.Condemned }) {
+	} else if condemned {
 		return 0, k.edit(ctx, k.commission) // It is the next one's turn.
 	}
 	err := k.end(ctx, func(r *records) {
@@ -75,12 +78,12 @@ func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
 	return 0, err
 }
 
-// readiness says whether the load balancer takes traffic with each new amphora
-// able to, and returns its status as the holder of the VIP sees it.
-func (k *keeper) readiness() (status model.LoadBalancerStatus, ready bool) {
+// readiness says whether the amphorae take traffic, with each new one able to,
+// and returns the load balancer's status as the holder of the VIP sees it.
+func (k *keeper) readiness(amphorae []record.Amphora) (status model.LoadBalancerStatus, ready bool) {
 	status.Unknown = true
-	held, fit := !k.AdminStateUp, true
-	for _, a := range k.wanted() {
+	held, fit := false, true
+	for _, a := range amphorae {
 		s := k.sighting(a)
 		if s.Status == nil {
 			return model.LoadBalancerStatus{Unknown: true}, false
@@ -90,9 +93,9 @@ func (k *keeper) readiness() (status model.LoadBalancerStatus, ready bool) {
 			status = *s.Status
 		}
 		held = held || state == model.Active || !a.IsAppliance()
-		fit = fit && (a.Status != record.AmphoraBooting || state != model.Down || !k.AdminStateUp)
+		fit = fit && (a.Status != record.AmphoraBooting || state != model.Down)
 	}
-	return status, held && fit && listens(status)
+	return status, (held && fit || !k.AdminStateUp) && listens(status)
 }
 
 // listens does not ask whether the members are well.
@@ -113,7 +116,7 @@ func listens(status model.LoadBalancerStatus) bool {
 // commission puts the new amphorae that have been built into service.
 func (k *keeper) commission(r *records) {
 	for i, a := range r.amphorae {
-		if (a.Status == record.AmphoraBooting || a.Status == record.AmphoraError) && k.built(a) {
+		if a.Unbuilt() && k.built(a) {
 			r.amphorae[i].Become(record.AmphoraAllocated)
 		}
 	}

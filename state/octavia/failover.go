@@ -93,7 +93,7 @@ func (k *keeper) grievance(a record.Amphora) move {
 	switch {
 	case a.Condemned:
 		m.cause, m.reason = requested, "an operator has asked for a failover"
-	case s.removed(), s.lost() && (a.Status == record.AmphoraBooting || a.Status == record.AmphoraError):
+	case s.removed(), s.lost() && a.Unbuilt():
 		m.cause, m.reason = failed, s.absence()
 	case verdict.Condition == health.Failed && (k.plan != nil || s.lost()): // A host that has no plan cannot be blamed.
 		m.cause, m.reason = failed, verdict.Reason

@@ -64,7 +64,7 @@ func (f *follower) poll(ctx context.Context) error {
 	defer f.mu.Unlock()
 	for id, k := range f.keepers {
 		if _, stored := ticks[id]; !stored {
-			k.stop()
+			k.stop(errForgotten)
 			delete(f.keepers, id)
 		}
 	}
@@ -82,7 +82,7 @@ func (f *follower) poll(ctx context.Context) error {
 
 func (f *follower) start(ctx context.Context, id string, tick int64) *keeper {
 	k := newKeeper(f.leader, id)
-	ctx, k.stop = context.WithCancel(ctx)
+	ctx, k.stop = context.WithCancelCause(ctx)
 	k.tick = tick
 	f.running.Go(func() { k.run(ctx) })
 	return k

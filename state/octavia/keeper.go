@@ -21,7 +21,7 @@ type keeper struct {
 	stepped chan struct{} // closed once its hosts have their first orders
 
 	// These are the follower's.
-	stop func()
+	stop context.CancelCauseFunc
 	tick int64
 
 	unread   atomic.Bool // the store may have other records
@@ -37,6 +37,8 @@ type keeper struct {
 	shunned  map[string]time.Time // when each host last failed it
 }
 
+var errForgotten = errors.New("the store has nothing of the load balancer any more")
+
 func newKeeper(l *leader, id string) *keeper {
 	k := &keeper{
 		leader: l, id: id, log: l.Log.With("loadbalancer", id), woken: make(chan struct{}, 1), stepped: make(chan struct{}),
@@ -48,9 +50,9 @@ func newKeeper(l *leader, id string) *keeper {
 
 func (k *keeper) run(ctx context.Context) {
 	defer func() {
-		k.endMove()
-		k.health.Watch(k.id, nil)
-		if k.term.holds() && k.LoadBalancer == nil { // At the end of a term, no host must get an assignment with less in it.
+		if errors.Is(context.Cause(ctx), errForgotten) { // At the end of a term, hosts must not hear of less.
+			k.endMove()
+			k.health.Watch(k.id, nil)
 			k.roster.assign(k.id, nil, false)
 		}
 	}()
@@ -58,11 +60,11 @@ func (k *keeper) run(ctx context.Context) {
 	for last := ""; ctx.Err() == nil; {
 		pause, err := k.step(ctx)
 		if errors.Is(err, errOvertaken) {
-			continue
+			pause, err = soon, nil
 		} else if err != nil {
 			pause, k.attempt = retryEvery, attempt{}
 		}
-		if describe(err) != last && err != nil && ctx.Err() == nil && k.term.holds() {
+		if err != nil && err.Error() != last && ctx.Err() == nil && k.term.holds() {
 			k.log.Warn("the store has failed for this load balancer, which is left as it is", "error", err)
 		}
 		last = describe(err)

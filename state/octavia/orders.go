@@ -17,9 +17,10 @@ func (k *keeper) instruct(failure string) {
 			tasks[a.Host] = t
 		}
 	}
-	if k.settled() { // As on a host that was removed and has joined again, or after the store was restored.
+	// A host may have what no record knows of: it was removed and has joined again, or the store was restored.
+	if wanted := k.wanted(); len(wanted) > 0 && k.allBuilt(wanted) {
 		for _, name := range k.roster.holders(k.id) {
-			tasks[name] = cmp.Or(tasks[name], k.parting(k.wanted()[0]))
+			tasks[name] = cmp.Or(tasks[name], k.parting(wanted[0]))
 		}
 	}
 	judged := k.amphorae
@@ -35,9 +36,9 @@ func (k *keeper) taskFor(a record.Amphora, failure string) task {
 	switch {
 	case k.plan != nil && k.plan.has(a.ID):
 		return task{action: serve, plan: k.plan}
-	case a.Status == record.AmphoraBooting && !slices.Contains(k.roster.holders(k.id), a.Host):
+	case a.Unbuilt() && !slices.Contains(k.roster.holders(k.id), a.Host):
 		return task{}
-	case a.Wanted() || k.plan == nil && k.hasAny(record.AmphoraBooting, record.AmphoraError):
+	case a.Wanted() || k.plan == nil && slices.ContainsFunc(k.amphorae, record.Amphora.Unbuilt):
 		return task{action: leaveAlone, why: cmp.Or(failure, describe(k.prepared.err), "it is being read from the store")}
 	}
 	return k.parting(a)
@@ -53,18 +54,16 @@ func (k *keeper) parting(like record.Amphora) task {
 	return task{action: clearRows}
 }
 
-// settled reports whether every host that is to serve the plan does.
-func (k *keeper) settled() bool {
-	wanted := k.wanted()
-	return k.plan != nil && len(wanted) > 0 && !slices.ContainsFunc(wanted, func(a record.Amphora) bool { return !k.built(a) })
-}
-
 func (k *keeper) sighting(a record.Amphora) sighting { return k.roster.sighting(a.Host, k.id) }
 
 // built reports whether an amphora is as the plan has it.
 func (k *keeper) built(a record.Amphora) bool {
 	s := k.sighting(a)
 	return k.plan != nil && k.plan.has(a.ID) && s.plan == k.plan && s.inPlace(k.plan.Revision) && s.absence() == ""
+}
+
+func (k *keeper) allBuilt(amphorae []record.Amphora) bool {
+	return !slices.ContainsFunc(amphorae, func(a record.Amphora) bool { return !k.built(a) })
 }
 
 // gone reports whether a retired amphora is known to be, or its host is removed.

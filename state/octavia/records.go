@@ -48,9 +48,9 @@ func (r *records) holding(role model.Role) *record.Amphora {
 	return nil
 }
 
-// hasAny reports whether an amphora has one of the statuses.
-func (r *records) hasAny(statuses ...record.AmphoraStatus) bool {
-	return slices.ContainsFunc(r.amphorae, func(a record.Amphora) bool { return slices.Contains(statuses, a.Status) })
+// hasAny reports whether an amphora has a status.
+func (r *records) hasAny(status record.AmphoraStatus) bool {
+	return slices.ContainsFunc(r.amphorae, func(a record.Amphora) bool { return a.Status == status })
 }
 
 // beginChange starts a change of the leader's own, or adds to the one that is under way.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
@@ -14,6 +15,7 @@ import (
 type spares struct {
 	*leader
 	listed []string // those that hosts were last told to have
+	taken  bool     // some of them are a load balancer's now
 }
 
 func (s *spares) run(ctx context.Context) {
@@ -23,6 +25,8 @@ func (s *spares) run(ctx context.Context) {
 			pause = retryEvery
 		} else if changed {
 			continue
+		} else if s.taken {
+			pause = soon
 		}
 		select {
 		case <-ctx.Done():
@@ -56,7 +60,7 @@ func (s *spares) list(ctx context.Context) (pool []record.Amphora, err error) {
 		return nil, err
 	}
 	byHost := map[string][]string{}
-	s.listed = nil
+	s.listed, s.taken = nil, len(taken) > 0
 	for _, a := range slices.Concat(pool, taken) {
 		if a.Wanted() {
 			byHost[a.Host], s.listed = append(byHost[a.Host], a.ID), append(s.listed, a.ID)
@@ -72,6 +76,9 @@ func (s *spares) step(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	candidates, _ := s.candidates(demand{})
+	if slices.ContainsFunc(s.roster.conditions(), func(h condition) bool { return h.Liveness == model.Alive && !h.punctual }) {
+		candidates = nil // There is no hurry, and the first host to find a new leader must not get them all.
+	}
 	if revised, lacking := s.review(pool); len(revised) == 0 && (lacking == 0 || len(candidates) == 0) {
 		return false, nil
 	}

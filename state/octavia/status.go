@@ -35,7 +35,11 @@ func (k *keeper) observe(ctx context.Context, d delay) (time.Duration, error) {
 			return 0, k.edit(ctx, (*records).beginChange) // The failover that had failed can be finished.
 		}
 		current = current || s.action == serve && s.Revision == s.plan.Revision
-		obstacle = cmp.Or(obstacle, k.health.Verdict(a.ID).Reason, s.trouble())
+		if verdict := k.health.Verdict(a.ID); verdict.Condition == health.Stopped && s.absence() != "" {
+			obstacle = cmp.Or(obstacle, s.absence()+", and nothing fails over: "+verdict.Reason)
+		} else {
+			obstacle = cmp.Or(obstacle, verdict.Reason, s.trouble())
+		}
 	}
 	pause := max(k.paced(observeEvery, observePace), memberPace*time.Duration(membersOf(k.LoadBalancer)))
 	return cmp.Or(d.pause, pause), k.note(ctx, obstacle, func(r *records) {

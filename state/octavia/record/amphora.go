@@ -75,6 +75,9 @@ func (a *Amphora) Retire(reason string) {
 // Wanted reports whether its host is to have it.
 func (a Amphora) Wanted() bool { return a.Status != AmphoraPendingDelete && a.Status != AmphoraDeleted }
 
+// Unbuilt reports whether it is wanted, and has never been in place.
+func (a Amphora) Unbuilt() bool { return a.Status == AmphoraBooting || a.Status == AmphoraError }
+
 // IsAppliance is false for a record that the API does not show.
 func (a Amphora) IsAppliance() bool { return a.Role != RoleWriter }
 
