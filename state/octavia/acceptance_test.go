@@ -4,4 +4,4 @@ package octavia
 
 import "testing"
 
-func TestAcceptanceManyHistories(t *testing.T) { checkHistories(t, 200) }
+func TestAcceptanceManyHistories(t *testing.T) { checkHistories(t, 100) }

@@ -181,15 +181,15 @@ func (k *keeper) standbyOf(moves []move) (_ move, known bool) {
 		return moves[0], true
 	}
 	k.choosing = cmp.Or(k.choosing, time.Now())
-	worth := func(m move) int {
-		if s := k.sighting(m.old); s.absence() == "" {
-			return slices.Index([]model.State{model.Down, "", model.Standby, model.Active}, s.statusOf(m.old.ID))
-		}
-		return -1
-	}
 	backup, master := moves[1], moves[0]
-	next := slices.MinFunc([]move{backup, master}, func(a, b move) int { return worth(a) - worth(b) })
-	return next, worth(next) != 1 || time.Since(k.choosing) > holderPatience
+	for _, state := range []model.State{model.Down, model.Standby} {
+		for _, m := range []move{backup, master} {
+			if s := k.sighting(m.old); s.absence() != "" || s.statusOf(m.old.ID) == state {
+				return m, true
+			}
+		}
+	}
+	return backup, time.Since(k.choosing) > holderPatience
 }
 
 // makeMoves is the transaction that begins a failover. All further steps follow from what it has stored.

@@ -186,3 +186,18 @@ func TestARemovedHostThatJoinsAgainGivesUpWhatItHad(t *testing.T) {
 		w.agrees()
 	})
 }
+
+func TestAHostThatReturnsGivesUpWhatALeaderCannotPlug(t *testing.T) {
+	simulate(t, "a b", func(w *world) {
+		lb, b := w.create(model.Single), w.machines["b"]
+		w.with(func() { b.slow = true })
+		w.machines["a"].kill()
+		w.becomes(failoverTime, lb, "PENDING_UPDATE a:PENDING_DELETE b:BOOTING")
+		time.Sleep(time.Second)
+		w.crash()
+		w.with(func() { w.outage = tenant.ErrUnavailable })
+		w.startController()
+		w.machines["a"].start()
+		w.becomes(5*time.Second, lb, "PENDING_UPDATE b:BOOTING")
+	})
+}

@@ -31,6 +31,7 @@ type machine struct {
 	problem    string // keeps it from building or changing anything
 	refused    string // is the name of any load balancer that HAProxy refuses
 	unsurveyed string
+	slow       bool // to answer for the status
 	removed    bool
 	holds      bool     // its amphorae of pairs have the VIP
 	built      []string // the amphorae that it has made from nothing
@@ -133,7 +134,7 @@ func (m *machine) report(sender *heartbeat.Sender, stopping bool) hostapi.Report
 		if m.refused != "" && lb.Name == m.refused {
 			p.Problem, p.Hopeless = "HAProxy refuses it", true
 		}
-		if slices.Contains(m.assigned.Watched, lb.ID) {
+		if slices.Contains(m.assigned.Watched, lb.ID) && !m.slow {
 			p.Status = new(m.statusOf(lb.ID))
 		}
 		r.LoadBalancers[lb.ID] = p

@@ -36,12 +36,19 @@ func (k *keeper) taskFor(a record.Amphora, failure string) task {
 	switch {
 	case k.plan != nil && k.plan.has(a.ID):
 		return task{action: serve, plan: k.plan}
-	case a.Unbuilt() && !slices.Contains(k.roster.holders(k.id), a.Host):
+	case a.Unbuilt() && !k.roster.holds(a.Host, k.id):
 		return task{}
-	case a.Wanted() || k.plan == nil && slices.ContainsFunc(k.amphorae, record.Amphora.Unbuilt):
+	case a.Wanted() || k.plan == nil && k.lacksSuccessor(a):
 		return task{action: leaveAlone, why: cmp.Or(failure, describe(k.prepared.err), "it is being read from the store")}
 	}
 	return k.parting(a)
+}
+
+// lacksSuccessor reports whether an amphora is yet to be built, which no earlier leader has got another host to begin.
+func (k *keeper) lacksSuccessor(retired record.Amphora) bool {
+	return slices.ContainsFunc(k.amphorae, func(a record.Amphora) bool {
+		return a.Unbuilt() && (a.Host == retired.Host || !k.roster.holds(a.Host, k.id))
+	})
 }
 
 // parting is the task of a host that is to have no amphora like this one.

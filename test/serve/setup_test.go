@@ -33,6 +33,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		base + "--listen :9876":                "--allow-remote-without-auth",
 		base + "--listen 10.1.0.11:9876":       "--allow-remote-without-auth",
 		base + "--listen 127.0.0.1":            "--listen: ",
+		base + "--host a/b":                    "a host's name is",
+		base + "--no-agent --zone east":        "none of the others can be",
 		base + "--tls-cert a":                  "tls-key",
 		base + "--tls-cert a --tls-key b":      "open a: no such file",
 		base + "--certificates nowhere":        "is not a directory",

@@ -59,6 +59,8 @@ func TestFaultySettings(t *testing.T) {
 		"[networking]\nvalid_vip_networks = public":                                   "item 1 is not a network's id",
 		"[networking]\nreserved_ips = 10.0.0.1":                                       "only link-local",
 		"[oslo_policy]\npolicy_file = policy.yaml":                                    "policy files are not read",
+		"[house_keeping]\nspare_amphora_pool_size = -1":                               "expected a number from 0 to 1000",
+		"[house_keeping]\ncleanup_interval = 0":                                       "expected a number from 1 to",
 		"[plumbline]\nrole = advanced":                                                "there is no such option",
 		"[certificates]\ncert_manager = castellan_cert_manager":                       "expected barbican_cert_manager",
 		"[service_auth]\nauth_type =\nauth_url =":                                     "an account is needed, for Neutron and Barbican",
@@ -66,6 +68,17 @@ func TestFaultySettings(t *testing.T) {
 	} {
 		if _, err := readText(t, accounts+text); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%q: got %v, want only %q", text, err, want)
+		}
+	}
+}
+
+func TestHousekeepingSettings(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "{0 168h0m0s 30s}",
+		"spare_amphora_pool_size = 2\namphora_expiry_age = 0\ncleanup_interval = 1": "{2 0s 1s}",
+	} {
+		if s, err := readText(t, accounts+"[house_keeping]\n"+text); err != nil || fmt.Sprint(s.Housekeeping) != want {
+			t.Errorf("got %v and %v, want %s", s.Housekeeping, err, want)
 		}
 	}
 }

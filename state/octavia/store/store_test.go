@@ -43,7 +43,7 @@ func tree(project string, members int) *record.LoadBalancer {
 }
 
 var checks = map[string]func(*testing.T, Options){
-	"trees": checkTrees, "turns": checkTurns, "claims": checkClaims, "keys": checkKeys, "newer": checkNewerSchema,
+	"trees": checkTrees, "turns": checkTurns, "claims": checkClaims, "keys": checkKeys, "newer": checkNewerSchema, "lease": checkLease,
 }
 
 func TestSQLite(t *testing.T) {
@@ -69,6 +69,18 @@ func TestMariaDB(t *testing.T) {
 		open(t, o)
 		server.SQL("USE cut; DROP TABLE documents; DELETE FROM plumbline_schema WHERE version_id > 0")
 		checkKeys(t, o)
+	})
+	t.Run("a writer that stands still", func(t *testing.T) {
+		o := fresh("still")
+		frozen, other := open(t, o), open(t, o)
+		err := frozen.Update(t.Context(), func(*Tx) error {
+			_, err := other.TakeLease(t.Context(), Lease{}, "other", "")
+			must(t, err)
+			return nil
+		})
+		if !errors.Is(err, ErrUnavailable) {
+			t.Errorf("its write: %v", err)
+		}
 	})
 	t.Run("away at the start", func(t *testing.T) {
 		o := fresh("late")
@@ -228,4 +240,34 @@ func TestAFileThatIsNoStoreIsRefused(t *testing.T) {
 	if _, err := Open(t.Context(), Options{Path: path}); err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func checkLease(t *testing.T, o Options) {
+	a, b, ctx := open(t, o), open(t, o), t.Context()
+	read := func() (lease Lease) {
+		must(t, b.View(ctx, func(tx *Tx) (err error) { lease, err = tx.Lease(); return err }))
+		return lease
+	}
+	deposed := func(what string, err error) {
+		if !errors.Is(err, ErrDeposed) {
+			t.Errorf("%s: %v", what, err)
+		}
+	}
+	nothing := func(*Tx) error { return nil }
+	first, err := a.TakeLease(ctx, read(), "a", "")
+	must(t, err)
+	must(t, a.Update(Under(ctx, first), nothing))
+	seen := read()
+	must(t, a.RenewLease(ctx, first))
+	_, err = b.TakeLease(ctx, seen, "b", "")
+	deposed("taking a lease that has been renewed since", err)
+
+	second, err := b.TakeLease(ctx, read(), "b", "")
+	must(t, err)
+	deposed("a write of the last term", a.Update(Under(ctx, first), nothing))
+	deposed("its renewal", a.RenewLease(ctx, first))
+	deposed("its release", a.ReleaseLease(ctx, first))
+	must(t, a.Update(ctx, nothing))
+	must(t, b.ReleaseLease(ctx, second))
+	deposed("a write after the release", b.Update(Under(ctx, second), nothing))
 }
