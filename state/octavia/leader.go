@@ -21,7 +21,8 @@ const (
 	errandPatience = time.Minute
 	// startPatience is how long hosts' first assignments wait for every load balancer to be prepared.
 	startPatience = 2 * time.Second
-	retryEvery    = time.Second
+	// What has failed is tried again at the one pace, and what nothing will tell of is looked for at the other.
+	retryEvery, soon = time.Second, 100 * time.Millisecond
 )
 
 // leader is all that a controller knows in one term. It has a keeper for each

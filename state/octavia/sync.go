@@ -47,11 +47,12 @@ func (r *roster) hear(name string, report hostapi.Report) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	h := r.hosts[name]
-	if h == nil {
+	switch {
+	case h == nil:
 		return notEnrolled(name)
-	} else if h.report.Stopping && h.report.Run == report.Run { // The farewell has overtaken it.
+	case h.report.Stopping && h.report.Run == report.Run: // The farewell has overtaken it.
 		return nil
-	} else if report.Machine != h.report.Machine && time.Since(h.called) < lateAfter { // Both would put its VIPs on the network.
+	case report.Machine != h.report.Machine && time.Since(h.called) < lateAfter: // Both would put its VIPs on the network.
 		return fmt.Errorf("another machine is calling as host %s, and each needs a name of its own", name)
 	}
 	before, confirmed, wasPunctual := h.report, h.confirmed, h.condition().punctual

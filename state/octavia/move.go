@@ -1,0 +1,117 @@
+package octavia
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/octavia/record"
+	"github.com/plumbline/plumbline/state/octavia/store"
+)
+
+// shunFor is how long a host that has failed a load balancer is kept from it.
+const shunFor = 10 * time.Minute
+
+// move gives a role a new amphora.
+type move struct {
+	role   model.Role
+	old    record.Amphora // zero for a vacancy
+	cause  cause
+	reason string
+	// optional means that nothing is amiss if no host can take it.
+	optional bool
+}
+
+func (k *keeper) demandOf(r *records, m move) demand {
+	d := demand{zone: r.Shape.Zone, peer: r.peerOf(m.role).Host}
+	for host, when := range k.shunned {
+		if time.Since(when) < shunFor {
+			d.avoided = append(d.avoided, host)
+		}
+	}
+	switch {
+	case m.cause == requested:
+		d.avoided = append(d.avoided, m.old.Host)
+	case m.cause == misplaced || m.optional:
+		d.barred = append([]string{m.old.Host}, d.avoided...)
+	default:
+		d.barred = []string{m.old.Host}
+	}
+	return d
+}
+
+// possible keeps the moves that a host can be found for, and says what delays the others.
+func (k *keeper) possible(moves []move) (_ []move, d delay) {
+	return slices.DeleteFunc(moves, func(m move) bool {
+		candidates, wait := k.candidates(k.demandOf(&k.records, m))
+		switch {
+		case len(candidates) > 0:
+			return false
+		case wait:
+			d.pause = retryEvery // A call or a death wakes the keeper sooner.
+		case !m.optional:
+			d.obstacle = k.homeless(m)
+		}
+		return true
+	}), d
+}
+
+func (k *keeper) homeless(m move) string {
+	hosts := "host"
+	if k.Shape.Zone != "" {
+		hosts = fmt.Sprintf("host in the zone %q", k.Shape.Zone)
+	}
+	if m.cause == vacant {
+		return fmt.Sprintf("there is no live %s that is not drained: see plumbline host list", hosts)
+	}
+	return fmt.Sprintf("%s, and no other %s can take over", m.reason, hosts)
+}
+
+// makeMoves is the transaction that begins a failover. All further steps follow from what it has stored.
+func (k *keeper) makeMoves(ctx context.Context, moves []move) (d delay, err error) {
+	var made []move
+	err = k.amend(ctx, func(tx *store.Tx, r *records) error {
+		if made = nil; !r.ProvisioningStatus.Pending() || slices.ContainsFunc(moves, func(m move) bool { return m.cause != vacant }) {
+			r.beginChange()
+		}
+		for _, m := range moves {
+			candidates, _ := k.candidates(k.demandOf(r, m))
+			if len(candidates) == 0 { // Its peer has just been given the only host that is not late.
+				continue
+			}
+			a, err := recruit(tx, m.role, candidates)
+			if err != nil {
+				return err
+			} else if old := r.holding(m.role); old != nil {
+				old.Retire(m.reason)
+			}
+			a.LoadBalancer, a.Since = k.id, r.Revision
+			if err := tx.PutAmphora(a); err != nil { // The next one's placement counts it.
+				return err
+			}
+			r.amphorae, made = append(r.amphorae, a), append(made, m)
+		}
+		return nil
+	})
+	if err != nil {
+		return d, err
+	}
+	k.choosing = time.Time{}
+	k.wake("") // A spare may have been taken.
+	for _, m := range made {
+		if m.cause == vacant {
+			continue
+		} else if m.cause == failed && k.sighting(m.old).punctual {
+			k.shunned[m.old.Host] = time.Now()
+		}
+		successor := k.holding(m.role)
+		k.failovers.WithLabelValues(string(m.cause)).Inc()
+		k.log.Warn("failing over", "reason", m.reason, "amphora", m.old.ID, "from", m.old.Host, "successor", successor.ID, "to", successor.Host)
+	}
+	if len(k.wanted()) < len(k.Roles()) {
+		d.pause = soon
+	}
+	return d, nil
+}
