@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -28,9 +27,6 @@ func readManual(t *testing.T) (pages []page) {
 		t.Fatalf("no pages: %v", err)
 	}
 	for _, path := range append(paths, repository+"/README.md") {
-		if slices.Contains([]string{"serve.md", "api.md", "loadbalancer-cloud.md", "loadbalancer-hosts.md", "loadbalancer-failover.md", "benchmarks.md", "architecture.md"}, filepath.Base(path)) {
-			continue // These are being rewritten.
-		}
 		pages = append(pages, readPage(t, strings.TrimPrefix(path, repository+"/")))
 	}
 	return pages

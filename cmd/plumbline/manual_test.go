@@ -132,7 +132,7 @@ func TestManualMentionsOnlyRealCommands(t *testing.T) {
 }
 
 func checkMention(root *cobra.Command, words []string) error {
-	named := len(words) > 1 && words[0] == "plumbline" && words[1] != "COMMAND"
+	named := len(words) > 1 && words[0] == "plumbline"
 	if named {
 		words = words[1:]
 	}

@@ -51,7 +51,7 @@ func TestFaultyHealthSettings(t *testing.T) {
 }
 
 func TestEveryHealthOptionIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/loadbalancer-failover.md")
+	page, err := os.ReadFile("../../../docs/options.md")
 	must(t, err)
 	for _, option := range healthOptions() {
 		if !strings.Contains(string(page), "`"+option.Name+"`") {

@@ -18,7 +18,7 @@ const (
 	barbicanSection = "certificates"
 )
 
-// The options that are used. docs/loadbalancer-cloud.md lists them too.
+// The options that are used. docs/options.md lists them too.
 var (
 	optHost    = declare(config.DefaultSection, "host", hostname())
 	optDebug   = declare(config.DefaultSection, "debug", "false")

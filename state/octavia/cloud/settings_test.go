@@ -84,7 +84,7 @@ func TestHousekeepingSettings(t *testing.T) {
 }
 
 func TestEveryOptionIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/loadbalancer-cloud.md")
+	page, err := os.ReadFile("../../../docs/options.md")
 	must(t, err)
 	for _, option := range ownOptions() {
 		if name := strings.Replace(option.Name, "ovn_sb_", "ovn_nb_", 1); !strings.Contains(string(page), "`"+name+"`") && !strings.HasSuffix(name, "_quota") {
