@@ -12,7 +12,7 @@ import (
 // rollUp applies Octavia's rules to what a provider reports.
 func rollUp(lb model.LoadBalancer, can model.Capabilities, r Report, provisioned bool) model.LoadBalancerStatus {
 	status := model.LoadBalancerStatus{
-		Name: lb.Name, ProvisioningStatus: model.ProvisioningActive, AdminStateUp: lb.AdminStateUp, Provider: lb.Provider,
+		Name: lb.Name, Revision: lb.Revision, ProvisioningStatus: model.ProvisioningActive, AdminStateUp: lb.AdminStateUp, Provider: lb.Provider,
 		VIPAddress: lb.VIP.Address.Addr().String(), Amphorae: r.Amphorae, Unknown: r.Unknown,
 		Listeners: map[string]model.ListenerStatus{}, Pools: map[string]model.PoolStatus{},
 	}

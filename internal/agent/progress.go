@@ -29,7 +29,9 @@ func (h balancerHost) Spares() map[string]model.Progress {
 }
 
 func (h balancerHost) Status(ctx context.Context, id string) model.LoadBalancerStatus {
-	return h.d.balancerStatus(ctx, model.LoadBalancerScope(id))
+	// A pass's problems are told by Progress. Here they would make what has failed merely OFFLINE.
+	scope := model.LoadBalancerScope(id)
+	return h.d.balancers.Status(ctx, h.d.scope(scope), h.d.readNote(scope).LoadBalancer, nil)
 }
 
 // outcome is that of the last pass over an overseen scope.

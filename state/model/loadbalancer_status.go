@@ -28,6 +28,7 @@ func (s OperatingStatus) Serves() bool { return s == OperatingOnline || s == Ope
 // LoadBalancerStatus is how a load balancer is doing now. Its maps are by ID.
 type LoadBalancerStatus struct {
 	Name               string                    `json:"name,omitempty"`
+	Revision           int64                     `json:"-"` // of the load balancer that the data plane was compared with
 	ProvisioningStatus ProvisioningStatus        `json:"provisioning_status"`
 	OperatingStatus    OperatingStatus           `json:"operating_status"`
 	Reason             string                    `json:"reason,omitempty"`

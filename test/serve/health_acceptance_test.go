@@ -81,10 +81,10 @@ func TestAcceptanceAProxyHasFailedOnlyIfItStaysDead(t *testing.T) {
 	}
 
 	lab.Sh(t, "mount --bind /bin/false $(command -v haproxy); "+kill)
-	c.Await(lb.Path(), "ERROR")
+	c.Await(lb.Path(), "operating ERROR")
 	c.Says(2, failed+", and no other host can take over", "stuck")
 	lab.Sh(t, "umount --lazy $(command -v haproxy)")
-	c.Await(lb.Path(), "ONLINE")
+	c.Await(lb.Path(), "operating ONLINE")
 	if c.NothingStuck(); amphoraOf(c, lb) != amphora {
 		t.Error("the amphora is replaced, though there is no other host")
 	}

@@ -71,7 +71,9 @@ func TestAListenerThatStaysUnservedIsAFault(t *testing.T) {
 			lb.Listeners["listener"] = model.ListenerStatus{OperatingStatus: model.OperatingError}
 		}
 		c.edit("a@one", unserved)
-		c.edit("pair@two", unserved)                                                                                              // a standby
+		c.edit("pair@two", unserved) // a standby
+		c.edit("pair@one", unserved)
+		c.edit("pair@one", func(lb *model.LoadBalancerStatus, _ *model.AmphoraStatus) { lb.Revision++ })                          // in the middle of a change
 		c.edit("b@two", func(lb *model.LoadBalancerStatus, _ *model.AmphoraStatus) { lb.OperatingStatus = model.OperatingError }) // by its members
 		c.edit("c@three", func(lb *model.LoadBalancerStatus, a *model.AmphoraStatus) { lb.Unknown, a.Status = true, model.Down })
 		c.expectEver(time.Minute, Failed, "a@one")

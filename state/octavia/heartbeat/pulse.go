@@ -120,7 +120,7 @@ func (p *pulse) examine(id string, down time.Time) *vitals {
 		return &vitals{}
 	}
 	v := &vitals{}
-	if ailment := ailmentOf(a.LoadBalancerStatus, amphora); ailment != "" {
+	if ailment := a.ailmentOf(amphora); ailment != "" {
 		// One slow answer is not enough, however long it took.
 		if v.down = cmp.Or(down, a.ended); a.began.Sub(v.down) >= repairTime {
 			v.fault = plainFault(ailment)
@@ -133,13 +133,15 @@ func (p *pulse) examine(id string, down time.Time) *vitals {
 }
 
 // ailmentOf is empty for an amphora that serves all of its listeners, or is ready to.
-func ailmentOf(lb model.LoadBalancerStatus, amphora model.AmphoraStatus) string {
+func (a answer) ailmentOf(amphora model.AmphoraStatus) string {
 	if amphora.Status == model.Down {
 		return cmp.Or(amphora.Reason, "it is down")
+	} else if len(a.Amphorae) == 0 || amphora.Status != model.Active || a.Revision != a.subject.Revision {
+		return "" // A change that is under way has its own time to bring its listeners up.
 	}
-	for _, listener := range lb.Listeners {
-		if len(lb.Amphorae) > 0 && amphora.Status == model.Active && listener.OperatingStatus == model.OperatingError {
-			return cmp.Or(lb.Reason, "a listener is not being served")
+	for _, listener := range a.Listeners {
+		if listener.OperatingStatus == model.OperatingError {
+			return cmp.Or(a.Reason, "a listener is not being served")
 		}
 	}
 	return ""
