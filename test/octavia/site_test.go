@@ -222,7 +222,7 @@ func (s session) silent(url string) {
 func (s *site) traces(t *testing.T) string {
 	return s.SQL(t, "SELECT id, name FROM ports UNION SELECT id, name FROM securitygroups WHERE name != 'default' ORDER BY id") +
 		s.Sh(t, "ovn-nbctl lb-list; ovn-nbctl --bare --columns name list logical_switch_port | sort") +
-		s.host.Sh(t, "ip netns list; ovs-vsctl list-ports br-int")
+		s.host.Sh(t, "ip netns list; ovs-vsctl list-ports br-int | grep -v ^ovn-")
 }
 
 func must(t testing.TB, err error) {
