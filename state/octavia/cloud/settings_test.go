@@ -92,3 +92,12 @@ func TestEveryOptionIsDocumented(t *testing.T) {
 		}
 	}
 }
+
+func TestManualSettingsAreAccepted(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/serve.md")
+	must(t, err)
+	_, text, _ := strings.Cut(string(page), "```ini\n")
+	text, _, _ = strings.Cut(text, "```")
+	_, err = readText(t, text)
+	must(t, err)
+}
