@@ -31,7 +31,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if s.migrated.Load() {
 		return nil
 	}
-	return s.inTurn(ctx, func() error {
+	return s.inTurn(ctx, s.turn, func() error {
 		if s.migrated.Load() {
 			return nil
 		}

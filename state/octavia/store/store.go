@@ -30,6 +30,8 @@ const ErrUnavailable = tenant.ErrUnavailable
 const (
 	patience    = 20 * time.Second // for one transaction
 	connections = 8
+	// readers leave one connection to the writer and one to the lease.
+	readers = connections - 2
 	// A Galera cluster settles a race between its members by failing one as a deadlock.
 	errnoDeadlock = 1213
 )
@@ -52,6 +54,7 @@ type Store struct {
 	present  func() error
 
 	turn     chan struct{} // held by this process's one writer
+	reading  chan struct{} // has a place for each of its readers
 	migrated atomic.Bool
 	version  int64 // of the schema that the program knows, once it has migrated
 	written  chan struct{}
@@ -60,7 +63,8 @@ type Store struct {
 // Open brings the schema up to date, and refuses one that is newer than the
 // program. Where a server cannot be reached, that is left to the first use.
 func Open(ctx context.Context, o Options) (s *Store, err error) {
-	s = &Store{existing: o.Existing, present: func() error { return nil }, turn: make(chan struct{}, 1), written: make(chan struct{}, 1)}
+	s = &Store{existing: o.Existing, present: func() error { return nil }}
+	s.turn, s.reading, s.written = make(chan struct{}, 1), make(chan struct{}, readers), make(chan struct{}, 1)
 	if o.Server != (db.Database{}) {
 		s.dialect, s.name = goose.DialectMySQL, o.Server.Label()
 		s.pool, err = o.Server.Open(adjustSession)
@@ -124,7 +128,7 @@ func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	return s.transact(ctx, true, read)
+	return s.inTurn(ctx, s.reading, func() error { return s.transact(ctx, true, read) })
 }
 
 // Update commits what write has done, while no other writer can, and returns
@@ -136,7 +140,7 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	return s.inTurn(ctx, func() error { return s.commit(ctx, write) })
+	return s.inTurn(ctx, s.turn, func() error { return s.commit(ctx, write) })
 }
 
 func (s *Store) commit(ctx context.Context, write func(*Tx) error) error {
@@ -148,12 +152,12 @@ func (s *Store) commit(ctx context.Context, write func(*Tx) error) error {
 	}
 }
 
-// inTurn queues this process's writers in order, which the databases' own locks would not.
-func (s *Store) inTurn(ctx context.Context, write func() error) error {
+// inTurn queues this process's transactions in order, which the pool and the databases' own locks would not.
+func (s *Store) inTurn(ctx context.Context, places chan struct{}, work func() error) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-		return write()
+	case places <- struct{}{}:
+		defer func() { <-places }()
+		return work()
 	case <-ctx.Done():
 		return s.failure(ctx.Err())
 	}

@@ -44,6 +44,7 @@ func tree(project string, members int) *record.LoadBalancer {
 
 var checks = map[string]func(*testing.T, Options){
 	"trees": checkTrees, "turns": checkTurns, "claims": checkClaims, "keys": checkKeys, "newer": checkNewerSchema, "lease": checkLease,
+	"readers": checkReaders,
 }
 
 func TestSQLite(t *testing.T) {
@@ -270,4 +271,30 @@ func checkLease(t *testing.T, o Options) {
 	must(t, a.Update(ctx, nothing))
 	must(t, b.ReleaseLease(ctx, second))
 	deposed("a write after the release", b.Update(Under(ctx, second), nothing))
+}
+
+// checkReaders has more slow readers than there are connections. They must not cost a leader its lease.
+func checkReaders(t *testing.T, o Options) {
+	s := open(t, o)
+	term, err := s.TakeLease(t.Context(), Lease{}, "first", "")
+	must(t, err)
+	var slow errgroup.Group
+	reading, done := make(chan struct{}, 2*connections), make(chan struct{})
+	defer func() { close(done); must(t, slow.Wait()) }()
+	for range cap(reading) {
+		slow.Go(func() error {
+			return s.View(t.Context(), func(*Tx) error {
+				reading <- struct{}{}
+				<-done
+				return nil
+			})
+		})
+	}
+	for range readers {
+		<-reading
+	}
+	for range 3 {
+		must(t, s.RenewLease(t.Context(), term))
+		must(t, s.Update(t.Context(), func(*Tx) error { return nil }))
+	}
 }
