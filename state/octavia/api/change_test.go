@@ -121,7 +121,7 @@ func TestAFailedReplacementOfAMemberLeavesOne(t *testing.T) {
 }
 
 func TestAProjectWaitsOnlyForItself(t *testing.T) {
-	var openings turns
+	openings := turns{atOnce: 1}
 	_ = openings.take(t.Context(), "red", func() {
 		if err := openings.take(t.Context(), "blue", func() {}); err != nil {
 			t.Error(err)

@@ -31,6 +31,9 @@ const (
 	idleTime   = 2 * time.Minute
 )
 
+// requestsAtOnce is for each project, so that none can take all the memory, or keep the others from the store.
+const requestsAtOnce = 16
+
 // Options is what the API works with.
 type Options struct {
 	Store *store.Store
@@ -50,12 +53,12 @@ type Options struct {
 	BaseURL string
 	Log     *slog.Logger
 
-	openings *turns
+	requests, openings *turns
 }
 
 // NewServer returns a server with its limits set, for the caller to start and stop.
 func NewServer(options Options) *http.Server {
-	options.openings = &turns{}
+	options.requests, options.openings = &turns{atOnce: requestsAtOnce}, &turns{atOnce: 1}
 	if len(options.Zones) == 0 {
 		options.Zones = []string{record.DefaultZone}
 	}
@@ -105,7 +108,7 @@ func (o *Options) serve(handlers methods, open bool) http.HandlerFunc {
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		c, id := &call{Options: o, request: r, ctx: ctx}, "req-"+uuid.NewString()
 
-		result, err := c.dispatch(w.Header(), handlers, open)
+		result, err := c.dispatch(w, handlers, open)
 		if err != nil {
 			result = faultOf(err).answer()
 		}
@@ -122,7 +125,8 @@ func (o *Options) serve(handlers methods, open bool) http.HandlerFunc {
 	}
 }
 
-func (c *call) dispatch(reply http.Header, handlers methods, open bool) (answer, error) {
+func (c *call) dispatch(w http.ResponseWriter, handlers methods, open bool) (answer, error) {
+	reply := w.Header()
 	if !open {
 		if err := c.authenticate(); err != nil {
 			return answer{}, err
@@ -140,9 +144,23 @@ func (c *call) dispatch(reply http.Header, handlers methods, open bool) (answer,
 		return answer{}, refuse(http.StatusMethodNotAllowed, "This path takes: %s.", reply.Get("Allow"))
 	case !acceptsJSON(c.request.Header.Get("Accept")):
 		return answer{}, refuse(http.StatusNotAcceptable, "Only content type application/json is accepted.")
-	default:
+	case open:
 		return handle(c)
+	default:
+		return c.inTurn(w, handle)
 	}
+}
+
+func (c *call) inTurn(w http.ResponseWriter, handle handler) (result answer, err error) {
+	if c.requests.take(c.ctx, c.caller.Project, func() {
+		if c.request.ContentLength != 0 { // The wait was not the client's doing.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTime))
+		}
+		result, err = handle(c)
+	}) != nil {
+		err = refuse(http.StatusServiceUnavailable, "The project has had %d other requests under way for too long.", requestsAtOnce)
+	}
+	return result, err
 }
 
 func (c *call) authenticate() (err error) {
