@@ -240,13 +240,15 @@ func testReplacement(t *testing.T, c *trial) {
 	lb.Topology, lb.Amphorae = model.ActiveStandby, []model.Amphora{{ID: lb.ID + "-1", Role: model.RoleMaster, Host: c.host}, {ID: lb.ID + "-2", Role: model.RoleBackup, Host: c.host}}
 	before := c.plug(needs)
 
-	// The old one is cut off even if the new one cannot be plugged in.
+	// The old one, which may still work, is not cut off unless the new one can be plugged in.
 	needs.Lingering, lb.Amphorae[0].ID, lb.Amphorae[0].Host = []string{lb.Amphorae[0].ID}, lb.ID+"-3", "nowhere"
 	_, err := c.Networks.Plug(t.Context(), needs)
-	fails(t, "a host without a chassis", err, tenant.ErrUnavailable)
+	if refusal, _ := errors.AsType[tenant.HostError](err); refusal.Host != "nowhere" {
+		t.Errorf("a host without a chassis: %v", err)
+	}
 	for _, old := range before.Amphorae[0].Ports() {
-		if left := c.inNeutron("ports?id=" + old.OVNPort).Ports; len(left) > 0 {
-			t.Errorf("the replaced amphora still has %+v", left)
+		if len(c.inNeutron("ports?id="+old.OVNPort).Ports) == 0 {
+			t.Errorf("the replaced amphora has lost its port %s", old.Name)
 		}
 	}
 
@@ -257,6 +259,22 @@ func testReplacement(t *testing.T, c *trial) {
 	}
 	c.has(needs, vipPort, basePort, basePort, memberPort, memberPort, "group", "IPv4 112/0 from=peer", "IPv4 tcp/1025 from=peer")
 	c.release(needs)
+}
+
+func testFullSubnet(t *testing.T, c *trial) {
+	_, subnet := c.addNetwork(c.alice, "10.0.0.0/29")
+	needs := c.mustReserve(tenant.VIPRequest{Subnet: subnet})
+	before := c.plug(needs).Amphorae[0]
+	for range 8 {
+		if _, err := c.reserve(tenant.VIPRequest{Subnet: subnet}); err != nil {
+			fails(t, "a full subnet", err, tenant.ErrConflict)
+		}
+	}
+	needs.LoadBalancer.Amphorae[0].ID += "-2"
+	if after := c.plug(needs).Amphorae[0]; after.Port.Addresses[0] != before.Port.Addresses[0] {
+		t.Errorf("%+v has not taken the place of %+v", after, before)
+	}
+	c.has(needs, vipPort, basePort, "group")
 }
 
 func (c *trial) sources(network string) []string {

@@ -2,6 +2,8 @@ package cloud
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"net/netip"
@@ -26,13 +28,14 @@ type plugging struct {
 	mtus    map[string]int    // by network
 }
 
+// Plug fences former amphorae last, by deleting their ports, so that one which still works goes on
+// if its successor can get none. To unbind them would not do: a chassis claims a port without a
+// host as soon as it has the interface, and stays a parent of the VIP's.
 func (n *networks) Plug(ctx context.Context, needs tenant.Needs) (plugs tenant.Plugs, err error) {
 	p := &plugging{Needs: needs}
 	if p.ours, err = n.ownProject(ctx, needs.Project); err != nil {
 		return plugs, err
 	} else if p.holdings, err = n.holdingsOf(ctx, needs.LoadBalancer.ID); err != nil {
-		return plugs, err
-	} else if err = p.fence(ctx); err != nil {
 		return plugs, err
 	} else if p.VIP, err = p.keepVIP(ctx, needs); err != nil {
 		return plugs, err
@@ -45,8 +48,11 @@ func (n *networks) Plug(ctx context.Context, needs tenant.Needs) (plugs tenant.P
 		plugs.VIP.Switch = model.NeutronSwitchName(p.VIP.Network)
 		plugs.VIP.Ports = lists.Map(p.VIP.Addresses(), func(a tenant.Address) string { return a.Port })
 		plugs.MonitorSources, err = n.shareSources(ctx, needs.LoadBalancer.ID, p.ours, p.monitoredSubnets())
-	} else {
-		plugs.Amphorae, err = p.amphorae(ctx)
+	} else if plugs.Amphorae, err = p.amphorae(ctx); isFull(err) && slices.ContainsFunc(p.ports, p.isFormer) {
+		if err := p.fence(ctx); err != nil {
+			return tenant.Plugs{}, err
+		}
+		return n.Plug(ctx, needs)
 	}
 	if err != nil {
 		return tenant.Plugs{}, err
@@ -66,23 +72,29 @@ func (n *networks) Release(ctx context.Context, loadBalancer string, _ ...string
 	return n.removeGroups(ctx, loadBalancer)
 }
 
-// fence deletes the ports of former amphorae. To unbind one would not do: a chassis
-// claims a port without a host as soon as it has the interface, and stays a parent of the VIP's.
+func isFull(err error) bool {
+	return errors.Is(err, tenant.ErrConflict) || errors.Is(err, tenant.ErrOverQuota)
+}
+
+// isFormer reports whether a port is that of an amphora which has been replaced.
+func (p *plugging) isFormer(held port) bool {
+	current := func(a model.Amphora) bool {
+		return held.Name == basePortPrefix+a.ID || strings.HasPrefix(held.Name, memberPortPrefix+a.ID+"-")
+	}
+	// A tenant can give a VIP's port any name.
+	ofAmphora := held.Project == p.ours && (strings.HasPrefix(held.Name, basePortPrefix) || strings.HasPrefix(held.Name, memberPortPrefix))
+	return ofAmphora && !slices.ContainsFunc(p.LoadBalancer.Amphorae, current)
+}
+
+// fence deletes the ports of former amphorae, to make room for their successors'.
 func (p *plugging) fence(ctx context.Context) error {
-	var kept []port
 	for _, held := range p.ports {
-		current := func(a model.Amphora) bool {
-			return held.Name == basePortPrefix+a.ID || strings.HasPrefix(held.Name, memberPortPrefix+a.ID+"-")
-		}
-		// A tenant can give a VIP's port any name.
-		ofAmphora := held.Project == p.ours && (strings.HasPrefix(held.Name, basePortPrefix) || strings.HasPrefix(held.Name, memberPortPrefix))
-		if !ofAmphora || slices.ContainsFunc(p.LoadBalancer.Amphorae, current) {
-			kept = append(kept, held)
+		if !p.isFormer(held) {
+			continue
 		} else if err := p.remove(ctx, "ports", held.ID); err != nil {
 			return err
 		}
 	}
-	p.ports = kept
 	return nil
 }
 
@@ -202,7 +214,9 @@ func (p *plugging) bind(ctx context.Context, name, host string, s subnet, group 
 	if err != nil {
 		return model.Port{}, err
 	} else if !made.isBound() {
-		return model.Port{}, tenant.ErrUnavailable.Errorf("Neutron cannot bind the port %s to the host %q: it knows no live OVN chassis of that name on that network", made.ID, host)
+		return model.Port{}, tenant.HostError{
+			Host: host, Err: fmt.Errorf("Neutron cannot bind the port %s to the host %q: it knows no live OVN chassis of that name on that network", made.ID, host), //nolint:staticcheck // It is a name.
+		}
 	}
 	mac, err := net.ParseMAC(made.MAC)
 	if err != nil {

@@ -228,6 +228,8 @@ func (s *standIn) create(u user, collection string, body doc) (int, any) {
 		for _, ip := range given["fixed_ips"].([]any) {
 			if !s.allocate(ip.(doc)) {
 				return neutronError(http.StatusConflict, "IpAddressAlreadyAllocated")
+			} else if ip.(doc)["ip_address"] == nil {
+				return neutronError(http.StatusConflict, "IpAddressGenerationFailure")
 			}
 		}
 		made = s.add(u, collection, doc{
@@ -245,9 +247,13 @@ func (s *standIn) allocate(ip doc) bool {
 		})
 	}
 	if ip["ip_address"] == nil {
-		next := netip.MustParsePrefix(s.get("subnets", ip["subnet_id"])["cidr"].(string)).Addr().Next().Next()
+		cidr := netip.MustParsePrefix(s.get("subnets", ip["subnet_id"])["cidr"].(string))
+		next := cidr.Addr().Next().Next()
 		for ip["ip_address"] = next.String(); taken(); ip["ip_address"] = next.String() {
 			next = next.Next()
+		}
+		if !cidr.Contains(next.Next()) {
+			ip["ip_address"] = nil
 		}
 	}
 	return !taken()

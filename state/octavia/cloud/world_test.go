@@ -51,6 +51,7 @@ func (w *world) contract(t *testing.T) {
 		{"amphorae", testAmphorae},
 		{"repair", testRepair},
 		{"replacement", testReplacement},
+		{"a full subnet", testFullSubnet},
 		{"ovn", testOVN},
 		{"crashes", testCrashes},
 	} {

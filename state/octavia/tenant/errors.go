@@ -24,6 +24,15 @@ func (f Failure) Errorf(format string, arguments ...any) error {
 	return failure{f, fmt.Errorf(format, arguments...)}
 }
 
+// HostError is an [ErrUnavailable] that an amphora on another host might not meet.
+type HostError struct {
+	Host string
+	Err  error
+}
+
+func (e HostError) Error() string   { return e.Err.Error() }
+func (e HostError) Unwrap() []error { return []error{ErrUnavailable, e.Err} }
+
 type failure struct {
 	sort Failure
 	error
