@@ -24,6 +24,7 @@ const (
 // attempt is how long one change has been in each of its states.
 type attempt struct {
 	revision int64
+	told     time.Time // its hosts
 	inPlace  time.Time
 	// troubled is by patience, so that the wait for a service does not use up the hosts'.
 	troubled map[time.Duration]time.Time
@@ -47,6 +48,8 @@ func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
 	} else if err := k.prepare(ctx); err != nil {
 		return k.endure(ctx, err.Error(), patienceWith(err))
 	}
+	attempt := k.currentAttempt()
+	attempt.told = cmp.Or(attempt.told, time.Now())
 	awaited := slices.DeleteFunc(k.wanted(), func(a record.Amphora) bool { return a.Condemned && k.sighting(a).trouble() != "" })
 	for _, a := range awaited {
 		if s := k.sighting(a); s.Hopeless && s.Revision == k.Revision {
@@ -55,11 +58,14 @@ func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
 			return k.endure(ctx, cmp.Or(d.obstacle, s.trouble()), hostPatience)
 		}
 	}
-	if !k.allBuilt(awaited) {
-		return retryEvery, nil
+	for _, a := range awaited {
+		if !k.built(a) {
+			return k.await(ctx, a.Host)
+		} else if a.Unbuilt() {
+			k.roster.redeem(a.Host)
+		}
 	}
 
-	attempt := k.currentAttempt()
 	attempt.inPlace = cmp.Or(attempt.inPlace, time.Now())
 	status, ready := k.readiness(awaited)
 	if left := trafficPatience - time.Since(attempt.inPlace); !ready && left > 0 {
@@ -121,6 +127,19 @@ func (k *keeper) commission(r *records) {
 		}
 	}
 	k.plan.notePorts(r)
+}
+
+// await is for a host that tells of no trouble, and has not finished.
+func (k *keeper) await(ctx context.Context, host string) (time.Duration, error) {
+	attempt := k.currentAttempt()
+	if attempt.told = cmp.Or(attempt.told, time.Now()); time.Since(attempt.told) < stuckAfter {
+		return retryEvery, nil
+	}
+	return k.endure(ctx, unfinished(host), servicePatience)
+}
+
+func unfinished(host string) string {
+	return "host " + host + " has not finished with it: see plumbline status there"
 }
 
 func patienceWith(err error) time.Duration {

@@ -50,6 +50,6 @@ func (l *leader) releaseClaim(ctx context.Context, id string, expired bool) erro
 	if err := edit(func(c *store.Claim) { c.Abandoned, c.Released = true, false }); err != nil {
 		return err
 	}
-	err := l.errand(ctx, func(ctx context.Context) error { return l.Networks.Release(ctx, id) })
+	err := l.errand(ctx, l.toNetworks, func(ctx context.Context) error { return l.Networks.Release(ctx, id) })
 	return edit(func(c *store.Claim) { c.Released, c.Obstacle = err == nil, describe(err) })
 }

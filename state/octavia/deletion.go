@@ -27,7 +27,7 @@ func (k *keeper) delete(ctx context.Context) (time.Duration, error) {
 		case s.trouble() != "":
 			return k.endure(ctx, s.trouble(), hostPatience)
 		default:
-			return retryEvery, nil
+			return k.await(ctx, a.Host)
 		}
 	}
 	if !answered && !k.Provider.Capabilities().Amphorae {
@@ -86,7 +86,7 @@ func (k *keeper) release(ctx context.Context) (gone []string, err error) {
 			lingering = append(lingering, a.ID)
 		}
 	}
-	return gone, k.errand(ctx, func(ctx context.Context) error { return k.Networks.Release(ctx, k.id, lingering...) })
+	return gone, k.errand(ctx, k.toNetworks, func(ctx context.Context) error { return k.Networks.Release(ctx, k.id, lingering...) })
 }
 
 // withhold keeps a load balancer whose creation or deletion has failed off all hosts.

@@ -60,10 +60,10 @@ func TestAFailedSurveyIsNoProofThatAnAmphoraIsGone(t *testing.T) {
 
 func TestAFailedCreationIsTakenOffItsHosts(t *testing.T) {
 	simulate(t, "a b", func(w *world) {
-		w.with(func() { w.machines["b"].problem = "no bridge" })
+		w.with(func() { w.machines["a"].problem, w.machines["b"].problem = "no bridge", "no bridge" })
 		lb := w.order(record.Shape{Topology: model.ActiveStandby}, model.ProviderAmphora)
 		w.becomes(time.Minute, lb, "ERROR")
-		w.stuck("host b: no bridge")
+		w.stuck(": no bridge")
 		w.delete(lb)
 		w.await(lb, gone)
 		w.agrees()

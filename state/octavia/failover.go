@@ -75,7 +75,7 @@ func (k *keeper) staff(ctx context.Context) (d delay, err error) {
 // grievance has no cause if the amphora is to stay.
 func (k *keeper) grievance(a record.Amphora) move {
 	m := move{role: a.Role, old: a}
-	s, verdict := k.sighting(a), k.health.Verdict(a.ID)
+	s, verdict, balk := k.sighting(a), k.health.Verdict(a.ID), k.balk(a)
 	switch {
 	case a.Condemned:
 		m.cause, m.reason = requested, "an operator has asked for a failover"
@@ -83,8 +83,8 @@ func (k *keeper) grievance(a record.Amphora) move {
 		m.cause, m.reason = failed, s.absence()
 	case verdict.Condition == health.Failed && (k.plan != nil || s.lost()): // A host that has no plan cannot be blamed.
 		m.cause, m.reason = failed, verdict.Reason
-	case a.Status == record.AmphoraError && s.Problem != "" && s.Revision == k.Revision:
-		m.cause, m.reason, m.optional = failed, s.trouble(), true
+	case balk != "":
+		m.cause, m.reason, m.optional = failed, balk, true
 	case s.Drained:
 		m.cause, m.reason = misplaced, fmt.Sprintf("host %s is drained", a.Host)
 	case k.Shape.Zone != "" && s.Zone != k.Shape.Zone:

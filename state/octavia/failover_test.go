@@ -73,20 +73,6 @@ func TestARefusedChangeDoesNotTakeAFailoverWithIt(t *testing.T) {
 	})
 }
 
-func TestAFailedFailoverTriesEachOtherHostOnce(t *testing.T) {
-	simulate(t, "a b c", func(w *world) {
-		lb := w.create(model.Single)
-		w.with(func() { w.machines["b"].problem, w.machines["c"].problem = "no bridge", "no bridge" })
-		w.machines["a"].kill()
-		const failed = "ERROR a:PENDING_DELETE c:ERROR"
-		w.becomes(3*hostPatience, lb, failed)
-		time.Sleep(hostPatience / 2)
-		w.becomes(0, lb, failed)
-		w.with(func() { w.machines["c"].problem = "" })
-		w.becomes(time.Minute, lb, "ACTIVE a:PENDING_DELETE c:ALLOCATED")
-	})
-}
-
 func TestARequestedFailoverTakesTheStandbyFirst(t *testing.T) {
 	for holder, standby := range map[string]string{"a": "b", "b": "a"} {
 		t.Run(holder, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
@@ -32,9 +33,10 @@ type keeper struct {
 	prepared preparation
 	plan     *plan // what its hosts are to serve; nil until that is known, and once it is nothing
 	attempt  attempt
-	moving   bool                 // it has one of the leader's moves
-	choosing time.Time            // since when it has been asking which amphora has the VIP
-	shunned  map[string]time.Time // when each host last failed it
+	moving   bool                  // it has one of the leader's moves
+	choosing time.Time             // since when it has been asking which amphora has the VIP
+	setbacks []setback             // oldest first
+	origins  map[model.Role]string // the host that a working amphora was last taken from
 }
 
 var errForgotten = errors.New("the store has nothing of the load balancer any more")
@@ -42,7 +44,7 @@ var errForgotten = errors.New("the store has nothing of the load balancer any mo
 func newKeeper(l *leader, id string) *keeper {
 	k := &keeper{
 		leader: l, id: id, log: l.Log.With("loadbalancer", id), woken: make(chan struct{}, 1), stepped: make(chan struct{}),
-		secrets: map[string]record.Secret{}, shunned: map[string]time.Time{},
+		secrets: map[string]record.Secret{}, origins: map[model.Role]string{},
 	}
 	k.unread.Store(true)
 	return k

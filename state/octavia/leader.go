@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// errands is how many load balancers may be asking for ports and secrets at once.
-	errands        = 8
+	// errands is how many load balancers may be asking one service at once. Those that
+	// are only being checked get no more than half, so that no change queues behind them.
+	errands        = 16
 	errandPatience = time.Minute
 	// startPatience is how long hosts' first assignments wait for every load balancer to be prepared.
 	startPatience = 2 * time.Second
@@ -29,15 +30,16 @@ const (
 // load balancer, and a roster of the hosts, where the keepers leave their orders.
 type leader struct {
 	Options
-	term      *term
-	started   time.Time // when the controller did
-	health    *health.Manager
-	failovers *prometheus.CounterVec
-	roster    *roster
-	errands   *semaphore.Weighted
-	moves     *semaphore.Weighted
-	pool      chan struct{} // wakes the keeper of the spares
-	running   sync.WaitGroup
+	term                  *term
+	started               time.Time // when the controller did
+	health                *health.Manager
+	failovers             *prometheus.CounterVec
+	roster                *roster
+	toNetworks, toSecrets *semaphore.Weighted
+	checks                *semaphore.Weighted
+	moves                 *semaphore.Weighted
+	pool                  chan struct{} // wakes the keeper of the spares
+	running               sync.WaitGroup
 
 	mu      sync.Mutex
 	keepers map[string]*keeper
@@ -46,7 +48,8 @@ type leader struct {
 func newLeader(ctx context.Context, c *Controller, t *term) (l *leader, err error) {
 	l = &leader{
 		Options: c.o, term: t, started: c.started, failovers: c.failovers, keepers: map[string]*keeper{},
-		errands: semaphore.NewWeighted(errands), moves: semaphore.NewWeighted(orderlyMoves), pool: make(chan struct{}, 1),
+		toNetworks: semaphore.NewWeighted(errands), toSecrets: semaphore.NewWeighted(errands), checks: semaphore.NewWeighted(errands / 2),
+		moves: semaphore.NewWeighted(orderlyMoves), pool: make(chan struct{}, 1),
 	}
 	l.health, err = health.Open(ctx, l.Store, health.Options{Settings: l.Health, Wake: l.wake, Metrics: c.beats, Log: l.Log})
 	l.roster = &roster{
@@ -129,13 +132,13 @@ func (l *leader) paced(least, turn time.Duration) time.Duration {
 	return max(least, turn*time.Duration(len(l.keepers)))
 }
 
-// errand limits the calls to other services, in number and in time.
-func (l *leader) errand(ctx context.Context, run func(context.Context) error) error {
+// errand limits the calls to another service, in number and in time.
+func (l *leader) errand(ctx context.Context, lane *semaphore.Weighted, run func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, errandPatience)
 	defer cancel()
-	err := l.errands.Acquire(ctx, 1)
+	err := lane.Acquire(ctx, 1)
 	if err == nil {
-		defer l.errands.Release(1)
+		defer lane.Release(1)
 		if err = errLapsed; l.term.holds() {
 			err = run(ctx)
 		}

@@ -31,6 +31,9 @@ type machine struct {
 	problem    string // keeps it from building or changing anything
 	refused    string // is the name of any load balancer that HAProxy refuses
 	unsurveyed string
+	deaf       bool // it calls, and cannot read its assignments
+	unplugged  bool // the networks cannot reach it
+	ailing     bool // what it builds is down
 	slow       bool // to answer for the status
 	removed    bool
 	holds      bool     // its amphorae of pairs have the VIP
@@ -84,8 +87,10 @@ func (m *machine) call(ctx context.Context, report hostapi.Report) (c *running, 
 func (m *machine) follow(a hostapi.Assignment) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.assigned = a
-	m.converge()
+	if !m.deaf {
+		m.assigned = a
+		m.converge()
+	}
 }
 
 func (m *machine) converge() {
@@ -155,9 +160,12 @@ func (m *machine) ask(_ context.Context, id string) model.LoadBalancerStatus {
 func (m *machine) statusOf(id string) model.LoadBalancerStatus {
 	status := model.LoadBalancerStatus{OperatingStatus: model.OperatingOnline, AdminStateUp: true, Amphorae: map[string]model.AmphoraStatus{}}
 	lb := m.balancers[id]
+	status.Provider = lb.Provider
 	for _, a := range lb.AmphoraeHere() {
 		status.Amphorae[a.ID] = model.AmphoraStatus{Status: model.Active}
-		if slices.ContainsFunc(lb.Amphorae, func(peer model.Amphora) bool { return peer.Elsewhere && m.machines[peer.Host].holds }) {
+		if m.ailing {
+			status.Amphorae[a.ID] = model.AmphoraStatus{Status: model.Down, Reason: "HAProxy is not running"}
+		} else if slices.ContainsFunc(lb.Amphorae, func(peer model.Amphora) bool { return peer.Elsewhere && m.machines[peer.Host].holds }) {
 			status.Amphorae[a.ID] = model.AmphoraStatus{Status: model.Standby}
 		}
 	}

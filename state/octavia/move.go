@@ -11,9 +11,6 @@ import (
 	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
-// shunFor is how long a host that has failed a load balancer is kept from it.
-const shunFor = 10 * time.Minute
-
 // move gives a role a new amphora.
 type move struct {
 	role   model.Role
@@ -25,12 +22,7 @@ type move struct {
 }
 
 func (k *keeper) demandOf(r *records, m move) demand {
-	d := demand{zone: r.Shape.Zone, peer: r.peerOf(m.role).Host}
-	for host, when := range k.shunned {
-		if time.Since(when) < shunFor {
-			d.avoided = append(d.avoided, host)
-		}
-	}
+	d := demand{zone: r.Shape.Zone, peer: r.peerOf(m.role).Host, avoided: k.shunned(), orderly: m.cause == misplaced}
 	switch {
 	case m.cause == requested:
 		d.avoided = append(d.avoided, m.old.Host)
@@ -47,6 +39,12 @@ func (k *keeper) possible(moves []move) (_ []move, d delay) {
 	return slices.DeleteFunc(moves, func(m move) bool {
 		candidates, wait := k.candidates(k.demandOf(&k.records, m))
 		switch {
+		case k.wayBack(m) != "":
+			return false
+		case k.isSetback(m) && len(k.shunned()) >= setbacksAtMost:
+			if !m.optional {
+				d.obstacle = fmt.Sprintf("%s; it has been replaced %d times in %.0f minutes, and stays for now", m.reason, setbacksAtMost, shunFor.Minutes())
+			}
 		case len(candidates) > 0:
 			return false
 		case wait:
@@ -66,7 +64,13 @@ func (k *keeper) homeless(m move) string {
 	if m.cause == vacant {
 		return fmt.Sprintf("there is no live %s that is not drained: see plumbline host list", hosts)
 	}
-	return fmt.Sprintf("%s, and no other %s can take over", m.reason, hosts)
+	obstacle := fmt.Sprintf("%s, and no other %s can take over", m.reason, hosts)
+	for _, h := range k.roster.conditions() {
+		if m.cause == misplaced && h.spoiled != "" {
+			return fmt.Sprintf("%s; a move has failed (%s): mend that, then undrain and drain again", obstacle, h.spoiled)
+		}
+	}
+	return obstacle
 }
 
 // makeMoves is the transaction that begins a failover. All further steps follow from what it has stored.
@@ -77,13 +81,11 @@ func (k *keeper) makeMoves(ctx context.Context, moves []move) (d delay, err erro
 			r.beginChange()
 		}
 		for _, m := range moves {
-			candidates, _ := k.candidates(k.demandOf(r, m))
-			if len(candidates) == 0 { // Its peer has just been given the only host that is not late.
-				continue
-			}
-			a, err := recruit(tx, m.role, candidates)
+			a, err := k.successor(tx, r, m)
 			if err != nil {
 				return err
+			} else if a.ID == "" {
+				continue
 			} else if old := r.holding(m.role); old != nil {
 				old.Retire(m.reason)
 			}
@@ -101,10 +103,8 @@ func (k *keeper) makeMoves(ctx context.Context, moves []move) (d delay, err erro
 	k.choosing = time.Time{}
 	k.wake("") // A spare may have been taken.
 	for _, m := range made {
-		if m.cause == vacant {
+		if k.remember(m); m.cause == vacant {
 			continue
-		} else if m.cause == failed && k.sighting(m.old).punctual {
-			k.shunned[m.old.Host] = time.Now()
 		}
 		successor := k.holding(m.role)
 		k.failovers.WithLabelValues(string(m.cause)).Inc()
@@ -114,4 +114,15 @@ func (k *keeper) makeMoves(ctx context.Context, moves []move) (d delay, err erro
 		d.pause = soon
 	}
 	return d, nil
+}
+
+// successor is zero if its peer has just been given the only host that is not late.
+func (k *keeper) successor(tx *store.Tx, r *records, m move) (a record.Amphora, err error) {
+	if host := k.wayBack(m); host != "" {
+		a = record.NewAmphora(host)
+		a.Role = m.role
+	} else if candidates, _ := k.candidates(k.demandOf(r, m)); len(candidates) > 0 {
+		return recruit(tx, m.role, candidates)
+	}
+	return a, nil
 }

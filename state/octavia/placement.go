@@ -3,6 +3,7 @@ package octavia
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/record"
@@ -18,17 +19,22 @@ type demand struct {
 	peer string
 	// avoided hosts are taken only before that.
 	avoided []string
+	// orderly means that what is to move works, and so is not risked on a host where a move has failed.
+	orderly bool
 }
 
 // rank is lower for a better host.
 func (d demand) rank(h condition) (rank int) {
 	if h.Liveness == model.Stopped {
-		rank += 8
+		rank += 16
 	}
 	if h.Name == d.peer {
-		rank += 4
+		rank += 8
 	}
 	if slices.Contains(d.avoided, h.Name) {
+		rank += 4
+	}
+	if time.Since(h.balked) < shunFor {
 		rank += 2
 	}
 	if !h.punctual {
@@ -41,7 +47,7 @@ func (d demand) rank(h condition) (rank int) {
 // none and says to wait, since they will soon have called or be dead.
 func (l *leader) candidates(d demand) (names []string, wait bool) {
 	hosts := slices.DeleteFunc(l.roster.conditions(), func(h condition) bool {
-		return h.absence() != "" || h.Drained || d.zone != "" && h.Zone != d.zone || slices.Contains(d.barred, h.Name)
+		return h.absence() != "" || h.Drained || d.zone != "" && h.Zone != d.zone || slices.Contains(d.barred, h.Name) || d.orderly && h.spoiled != ""
 	})
 	slices.SortStableFunc(hosts, func(a, b condition) int { return d.rank(a) - d.rank(b) })
 	for _, h := range hosts {

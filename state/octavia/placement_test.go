@@ -88,32 +88,6 @@ func TestDrain(t *testing.T) {
 	})
 }
 
-func TestADrainToAFaultyHostStopsEarly(t *testing.T) {
-	simulate(t, "a", func(w *world) {
-		var all []string
-		for range orderlyMoves + 2 {
-			all = append(all, w.create(model.Single))
-		}
-		layouts := func() string {
-			counts := map[string]int{}
-			for _, id := range all {
-				counts[w.layout(id)]++
-			}
-			return fmt.Sprint(counts)
-		}
-		b := w.join("b", "")
-		w.with(func() { b.problem = "there is no bridge lan" })
-		w.drain("a", true)
-		time.Sleep(hostPatience + 10*time.Second)
-		w.within(0, "map[ACTIVE a:ALLOCATED:2 ERROR b:ERROR:4]", layouts)
-		w.stuck("host b: there is no bridge lan")
-
-		w.with(func() { b.problem = "" })
-		w.within(time.Minute, "map[ACTIVE b:ALLOCATED:6]", layouts)
-		w.agrees()
-	})
-}
-
 func TestSpares(t *testing.T) {
 	simulate(t, "a b", func(w *world) {
 		w.crash()

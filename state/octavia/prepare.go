@@ -60,11 +60,32 @@ type preparation struct {
 	due     time.Time
 }
 
+func (k *keeper) isPrepared() bool {
+	return !k.outdated.Load() && k.prepared.stage == k.stage() && time.Now().Before(k.prepared.due)
+}
+
+// check prepares a load balancer that no change is under way for. It waits only
+// briefly for its turn, since the keeper could not begin a failover meanwhile.
+func (k *keeper) check(ctx context.Context) (done bool) {
+	if k.isPrepared() {
+		return true
+	}
+	queued, cancel := context.WithTimeout(ctx, retryEvery)
+	defer cancel()
+	if k.checks.Acquire(queued, 1) != nil {
+		return false
+	}
+	defer k.checks.Release(1)
+	_ = k.prepare(ctx) // It is kept in k.prepared.
+	return true
+}
+
 // prepare has the hosts serve the records as they are now. If that fails, whatever serves goes on.
 func (k *keeper) prepare(ctx context.Context) error {
-	if !k.outdated.Swap(false) && k.prepared.stage == k.stage() && time.Now().Before(k.prepared.due) {
+	if k.isPrepared() {
 		return k.prepared.err
 	}
+	k.outdated.Store(false)
 	var p *plan
 	unread, err := k.readSecrets(ctx)
 	if err == nil {
@@ -102,7 +123,7 @@ func (k *keeper) translate(ctx context.Context) (p *plan, err error) {
 		needs.Lingering = append(needs.Lingering, a.ID)
 	}
 	var plugs tenant.Plugs
-	if err := k.errand(ctx, func(ctx context.Context) (err error) {
+	if err := k.errand(ctx, k.toNetworks, func(ctx context.Context) (err error) {
 		plugs, err = k.Networks.Plug(ctx, needs)
 		return err
 	}); err != nil {

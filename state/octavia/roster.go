@@ -42,12 +42,14 @@ type roster struct {
 	version int64 // the latest of any host's
 	// attentive is since when this process has been able to hear hosts.
 	attentive time.Time
+	forgiven  time.Time // no setback before this counts
 }
 
 type host struct {
 	record.Host                // with its liveness as it is judged now
 	stored      model.Liveness // and as the store has it
 	called      time.Time      // zero if it has not in this term
+	repute
 
 	orders      map[string]order // by load balancer
 	spares      []string
@@ -75,6 +77,9 @@ func (r *roster) enlist(stored []record.Host) {
 			if h.Liveness == model.Stopped {
 				r.health.Stopping(h.Name)
 			}
+		}
+		if s.Drained && !h.Drained {
+			r.forgive()
 		}
 		changed = changed || h.Zone != s.Zone || h.Drained != s.Drained
 		h.Zone, h.Drained, h.stored = s.Zone, s.Drained, s.Liveness
@@ -174,10 +179,11 @@ type condition struct {
 	record.Host
 	// punctual means that it is alive, and has called just now.
 	punctual bool
+	repute
 }
 
 func (h *host) condition() condition {
-	return condition{h.Host, h.Liveness == model.Alive && time.Since(h.called) < lateAfter}
+	return condition{h.Host, h.Liveness == model.Alive && time.Since(h.called) < lateAfter, h.repute}
 }
 
 func (r *roster) condition(name string) condition {
@@ -212,7 +218,7 @@ func (c condition) absence() string {
 	case c.Liveness == model.Dead:
 		return fmt.Sprintf("host %s does not call the leader", c.Name)
 	case c.Liveness == model.Silent:
-		return fmt.Sprintf("host %s cannot reach the leader, which has no --listen-hosts", c.Name)
+		return fmt.Sprintf("host %s cannot reach the leader, which has no --listen-hosts; if it is gone or renamed, run plumbline host remove %[1]s", c.Name)
 	}
 	return ""
 }

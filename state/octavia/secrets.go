@@ -12,7 +12,7 @@ import (
 func (k *keeper) readSecrets(ctx context.Context) (unread, err error) {
 	references, contents := k.References(), map[string]secret.Secret{}
 	if len(references) > 0 {
-		unread = k.errand(ctx, func(ctx context.Context) (first error) {
+		unread = k.errand(ctx, k.toSecrets, func(ctx context.Context) (first error) {
 			for _, reference := range references {
 				if content, err := k.Secrets.Read(ctx, reference); err == nil {
 					contents[reference] = content

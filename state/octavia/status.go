@@ -26,8 +26,10 @@ func membersOf(lb *record.LoadBalancer) (count int) {
 
 // observe keeps the status of a load balancer that no change is under way for.
 func (k *keeper) observe(ctx context.Context, d delay) (time.Duration, error) {
-	unprepared := describe(k.prepare(ctx))
-	obstacle := cmp.Or(d.obstacle, unprepared, describe(k.prepared.unread))
+	if !k.check(ctx) {
+		d.pause = soon
+	}
+	obstacle := cmp.Or(d.obstacle, describe(k.prepared.err), describe(k.prepared.unread))
 	current := false // Until a host has undone a failed change, what it says is about that.
 	for _, a := range k.wanted() {
 		s := k.sighting(a)

@@ -56,7 +56,9 @@ func (r *roster) hear(name string, report hostapi.Report) error {
 		return fmt.Errorf("another machine is calling as host %s, and each needs a name of its own", name)
 	}
 	before, confirmed, wasPunctual := h.report, h.confirmed, h.condition().punctual
-	h.called, h.report, h.confirmed = time.Now(), report, 0
+	if h.called, h.report, h.confirmed = time.Now(), report, 0; report.Run != before.Run {
+		h.repute = repute{}
+	}
 	if number, ours := strings.CutPrefix(report.Version, r.edition+"."); ours {
 		h.confirmed, _ = strconv.ParseInt(number, 10, 64)
 	}

@@ -135,6 +135,10 @@ func (w *world) Plug(ctx context.Context, needs tenant.Needs) (tenant.Plugs, err
 	}
 	holders := slices.Clone(needs.Lingering)
 	for i, a := range lb.Amphorae {
+		var unplugged bool
+		if w.with(func() { unplugged = w.machines[a.Host].unplugged }); unplugged {
+			return plugs, tenant.HostError{Host: a.Host, Err: fmt.Errorf("no port can be bound to %s", a.Host)}
+		}
 		a.Port = model.Port{Name: "vip", Bridge: "lan", Addresses: []netip.Prefix{netip.MustParsePrefix(fmt.Sprintf("10.1.0.%d/24", 10+i))}}
 		plugs.Amphorae, holders = append(plugs.Amphorae, a), append(holders, a.ID)
 	}
