@@ -101,6 +101,9 @@ func (s *serveRun) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer b.close()
+	if err := s.own.recordName(s.instance); err != nil {
+		return err
+	}
 
 	b.api.Log, b.controller.Log = o.Log, o.Log
 	b.controller.Address, s.hosts.ca = s.hosts.address, authority.New(b.api.Store, s.hosts.settings)

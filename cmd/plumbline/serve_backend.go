@@ -44,7 +44,7 @@ func (s *serveRun) readBackend(cmd *cobra.Command) (b *backend, err error) {
 		err = s.useFile(b)
 	}
 	if err == nil {
-		err = s.own.describe(&b.controller)
+		err = s.own.describe(s.instance, &b.controller)
 	}
 	return b, err
 }

@@ -3,14 +3,18 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia"
 	"github.com/plumbline/plumbline/state/octavia/host"
@@ -21,11 +25,17 @@ import (
 type ownHost struct {
 	noAgent    bool
 	name, zone string
+	// unrecorded is the machine's host name, if that is used for the first time.
+	unrecorded string
 }
+
+// nameFile keeps the name that a machine first went by. Its amphorae are placed on
+// that name, and a host name can change at any boot, or with each container.
+const nameFile = "name"
 
 func (h *ownHost) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&h.noAgent, "no-agent", false, "run no load balancers on this machine")
-	cmd.Flags().Var(checkedFlag{&h.name, "NAME", record.CheckHostName}, "host", "this machine's name among the hosts, which in a cloud is Neutron's for it (default its host name)")
+	cmd.Flags().Var(checkedFlag{&h.name, "NAME", record.CheckHostName}, "host", "this machine's name among the hosts, which in a cloud is Neutron's for it (default the host name that it first had)")
 	cmd.Flags().Var(checkedFlag{&h.zone, "ZONE", record.CheckZone}, "zone", "this machine's availability zone (default "+record.DefaultZone+")")
 	for _, other := range []string{"resync", "host", "zone"} {
 		cmd.MarkFlagsMutuallyExclusive("no-agent", other)
@@ -33,10 +43,18 @@ func (h *ownHost) addFlags(cmd *cobra.Command) {
 }
 
 // describe completes a controller's options, which may have octavia.conf's host and zone.
-func (h *ownHost) describe(o *octavia.Options) error {
+func (h *ownHost) describe(instance string, o *octavia.Options) error {
 	machine, err := os.Hostname()
 	if err != nil {
 		return err
+	}
+	if !h.noAgent && h.name == "" && o.Host == "" {
+		first, err := os.ReadFile(rundir.Lasting{Instance: instance}.Path(nameFile))
+		if errors.Is(err, fs.ErrNotExist) {
+			h.unrecorded = machine
+		} else if machine = strings.TrimSpace(string(first)); err != nil {
+			return err
+		}
 	}
 	o.Host, o.Zone = cmp.Or(h.name, o.Host, machine), cmp.Or(h.zone, o.Zone, record.DefaultZone)
 	if o.Name = o.Host; h.noAgent {
@@ -45,6 +63,13 @@ func (h *ownHost) describe(o *octavia.Options) error {
 		return fmt.Errorf("%q will not do, so give --host: %w", o.Host, err)
 	}
 	return nil
+}
+
+func (h *ownHost) recordName(instance string) error {
+	if h.unrecorded == "" {
+		return nil
+	}
+	return rundir.Lasting{Instance: instance}.Write(nameFile, []byte(h.unrecorded+"\n"))
 }
 
 // control runs the controller and this machine's agent. The controller ends

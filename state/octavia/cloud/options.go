@@ -20,7 +20,7 @@ const (
 
 // The options that are used. docs/options.md lists them too.
 var (
-	optHost    = declare(config.DefaultSection, "host", hostname())
+	optHost    = declare(config.DefaultSection, "host", "")
 	optDebug   = declare(config.DefaultSection, "debug", "false")
 	optLogFile = declare(config.DefaultSection, "log_file", "")
 	optLogDir  = declare(config.DefaultSection, "log_dir", "")

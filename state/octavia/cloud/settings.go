@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +34,7 @@ type Settings struct {
 	Health           health.Settings
 	Housekeeping     octavia.Housekeeping
 
-	Host    string // what Neutron calls this chassis
+	Host    string // what Neutron calls this chassis; empty if it is not set
 	OVS     string
 	OVSTLS  model.TLS
 	Cluster model.Cluster // zero unless the ovn provider is on offer
@@ -102,7 +101,7 @@ func (r *reader) faultUnless(sound bool, option config.Option, format string, ar
 
 func (r *reader) word(option config.Option) string {
 	text := r.text(option)
-	r.faultUnless(len(strings.Fields(text)) == 1, option, "expected one word; a comment needs a line of its own")
+	r.faultUnless(len(strings.Fields(text)) <= 1, option, "expected one word; a comment needs a line of its own")
 	return text
 }
 
@@ -236,9 +235,4 @@ func (r *reader) refuse() {
 	for _, value := range r.Files.Undeclared(optRoles.Section) {
 		r.Check(value.Faultf("there is no such option; the section has only %s and %s", optRoles.Name, optEncryptBeats.Name))
 	}
-}
-
-func hostname() string {
-	name, _ := os.Hostname() // an empty one is refused as the option's value
-	return name
 }
