@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plumbline/plumbline/internal/wait"
-	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia/authority"
 	"github.com/plumbline/plumbline/state/octavia/health"
 	"github.com/plumbline/plumbline/state/octavia/hostapi"
@@ -114,54 +112,6 @@ A host that has joined already gets a new certificate by it, and its old one is 
 func amphoraeOn(tx *store.Tx, host string) (int, error) {
 	all, err := tx.AmphoraeOn(host)
 	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return a.Status == record.AmphoraDeleted })), err
-}
-
-// awaitedOn counts the amphorae that a drain waits for. A dead host cannot say that those which have moved are gone.
-func awaitedOn(tx *store.Tx, name string) (int, error) {
-	host, err := tx.Hosts().Get(name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return 0, err
-	} else if host.Liveness != model.Dead {
-		return amphoraeOn(tx, name)
-	}
-	all, err := tx.AmphoraeOn(name)
-	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return !a.Wanted() })), err
-}
-
-func hostDrainCommand() *cobra.Command {
-	patience := duration(5 * time.Minute)
-	cmd := &cobra.Command{
-		Use:   "drain NAME",
-		Short: "Move every amphora off a host, and keep it empty",
-		Args:  oneHost,
-	}
-	cmd.Flags().Var(&patience, "wait", "how long to wait for the host to be empty; 0 does not wait")
-	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, args []string) error {
-		name := args[0]
-		if err := changeHost(ctx, s, name, func(tx *store.Tx) error { return tx.Drain(name, true) }); err != nil {
-			return err
-		} else if patience == 0 {
-			_, err = fmt.Printf("%s is being drained.\n", name)
-			return err
-		}
-		for deadline := time.Now().Add(time.Duration(patience)); ; {
-			var left int
-			err := s.View(ctx, func(tx *store.Tx) (err error) {
-				left, err = awaitedOn(tx, name)
-				return err
-			})
-			switch {
-			case err == nil && left == 0:
-				_, err = fmt.Printf("%s is drained.\n", name)
-				return err
-			case time.Now().Before(deadline) && wait.For(ctx, 200*time.Millisecond): // An outage may end in time.
-			case err != nil:
-				return fmt.Errorf("the order stands, but: %w", err)
-			default:
-				return fmt.Errorf("the order stands, but %s still has %s; see plumbline host list and plumbline stuck", name, countAmphorae(left))
-			}
-		}
-	})
 }
 
 func countAmphorae(n int) string {

@@ -67,7 +67,7 @@ func (k *keeper) homeless(m move) string {
 	obstacle := fmt.Sprintf("%s, and no other %s can take over", m.reason, hosts)
 	for _, h := range k.roster.conditions() {
 		if m.cause == misplaced && h.spoiled != "" {
-			return fmt.Sprintf("%s; a move has failed (%s): mend that, then undrain and drain again", obstacle, h.spoiled)
+			return fmt.Sprintf("%s; a move has failed (%s): mend that, and drain again", obstacle, h.spoiled)
 		}
 	}
 	return obstacle

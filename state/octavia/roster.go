@@ -78,7 +78,8 @@ func (r *roster) enlist(stored []record.Host) {
 				r.health.Stopping(h.Name)
 			}
 		}
-		if s.Drained && !h.Drained {
+		if s.Drains != h.Drains {
+			h.Drains, changed = s.Drains, true
 			r.forgive()
 		}
 		changed = changed || h.Zone != s.Zone || h.Drained != s.Drained

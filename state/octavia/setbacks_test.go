@@ -73,14 +73,12 @@ func TestADrainToAFaultyHostIsUndone(t *testing.T) {
 		w.drain("a", true)
 		time.Sleep(hostPatience + 10*time.Second)
 		w.within(0, "map[a ACTIVE:6]", places)
-		w.stuck("then undrain and drain again")
+		w.stuck("and drain again")
 		if made := w.everMade(); made > len(all)+2*orderlyMoves {
 			w.Errorf("%d amphorae were made", made)
 		}
 
 		setFaulty("b", false)
-		w.drain("a", false)
-		time.Sleep(2 * time.Second)
 		w.drain("a", true)
 		w.within(time.Minute, "map[b ACTIVE:6]", places)
 		w.agrees()

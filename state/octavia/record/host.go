@@ -17,6 +17,8 @@ type Host struct {
 	Zone string `json:"zone,omitempty"`
 	// Drained means that it gets nothing new, and that what it has moves where it can.
 	Drained bool `json:"drained"`
+	// Drains counts the orders for that, so that the leader notices one which is repeated.
+	Drains int `json:"drains,omitempty"`
 	// Liveness is what a leader last made of it, and Since when that changed. One that has never called is dead.
 	Liveness model.Liveness `json:"liveness"`
 	Since    time.Time      `json:"since"`

@@ -29,7 +29,9 @@ func (tx *Tx) Drain(name string, drained bool) error {
 	if err != nil {
 		return err
 	}
-	host.Drained, tx.news = drained, true
+	if host.Drained, tx.news = drained, true; drained {
+		host.Drains++
+	}
 	return tx.Hosts().Put(name, host)
 }
 
