@@ -40,6 +40,8 @@ func (k *keeper) taskFor(a record.Amphora, failure string) task {
 		return task{}
 	case a.Wanted() || k.plan == nil && k.lacksSuccessor(a):
 		return task{action: leaveAlone, why: cmp.Or(failure, describe(k.prepared.err), "it is being read from the store")}
+	case k.standsIn(a):
+		return task{action: leaveAlone, why: "it is being built on another host"}
 	}
 	return k.parting(a)
 }
@@ -49,6 +51,13 @@ func (k *keeper) lacksSuccessor(retired record.Amphora) bool {
 	return slices.ContainsFunc(k.amphorae, func(a record.Amphora) bool {
 		return a.Unbuilt() && (a.Host == retired.Host || !k.roster.holds(a.Host, k.id))
 	})
+}
+
+// standsIn reports whether a retired amphora that worked is to go on until its successor is built. One
+// of a pair cannot: its peer now speaks to the successor, so it would take the VIP.
+func (k *keeper) standsIn(a record.Amphora) bool {
+	successor := k.holding(a.Role)
+	return a.Role == model.RoleStandalone && k.origins[a.Role] == a.Host && successor != nil && successor.Unbuilt() && !k.built(*successor)
 }
 
 // parting is the task of a host that is to have no amphora like this one.

@@ -71,7 +71,13 @@ func TestADrainToAFaultyHostIsUndone(t *testing.T) {
 		w.join("b", "")
 		setFaulty("b", true)
 		w.drain("a", true)
-		time.Sleep(hostPatience + 10*time.Second)
+		for began := time.Now(); time.Since(began) < hostPatience+10*time.Second; time.Sleep(time.Second) {
+			w.with(func() {
+				if left := len(w.machines["a"].balancers); left != len(all) {
+					w.Errorf("after %s only %d are served", time.Since(began), left)
+				}
+			})
+		}
 		w.within(0, "map[a ACTIVE:6]", places)
 		w.stuck("and drain again")
 		if made := w.everMade(); made > len(all)+2*orderlyMoves {
