@@ -16,7 +16,7 @@ type Networks interface {
 	// addresses. If the load balancer is then not stored, Release gives them back.
 	Reserve(ctx context.Context, caller Caller, request VIPRequest) (VIP, error)
 	// Plug makes what a load balancer needs, repairs it, and removes what it needs no longer.
-	// That fences an amphora which is not among the needs: its ports go before any are made.
+	// That fences an amphora which is not among the needs: its ports are gone when the call succeeds.
 	Plug(ctx context.Context, needs Needs) (Plugs, error)
 	// Release removes all that was made for a load balancer, if anything was. While it
 	// has amphorae that are [Needs.Lingering] it may keep addresses: call it again without them.
