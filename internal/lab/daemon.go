@@ -21,6 +21,7 @@ type daemon struct {
 	t     testing.TB
 	name  string
 	cmd   *exec.Cmd
+	log   *os.File
 	ended chan struct{}
 }
 
@@ -39,7 +40,7 @@ func startDaemon(t testing.TB, name, namespace string, cmd *exec.Cmd) *daemon {
 	cmd.Stdout, cmd.Stderr = log, log
 	must(t, netns.Do(namespace, cmd.Start))
 
-	d := &daemon{t: t, name: name, cmd: cmd, ended: make(chan struct{})}
+	d := &daemon{t: t, name: name, cmd: cmd, log: log, ended: make(chan struct{})}
 	go func() {
 		defer close(d.ended)
 		_ = cmd.Wait()

@@ -1,8 +1,8 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,7 +79,7 @@ func StartRabbitMQ(t testing.TB, settings ...string) *RabbitMQ {
 }
 
 // Start brings the broker back, with what was durable. It returns once the
-// broker listens.
+// broker has booted.
 func (r *RabbitMQ) Start() {
 	r.t.Helper()
 	// With input allowed the script becomes Erlang, so that signals reach it.
@@ -87,12 +87,12 @@ func (r *RabbitMQ) Start() {
 	cmd := exec.Command("nice", "-n", "-15", rabbitServer, "-noinput")
 	cmd.Env = append(append(cmd.Environ(), r.env...), "RABBITMQ_ALLOW_INPUT=1")
 	r.server = startDaemon(r.t, r.Node, netns.Host, cmd)
+	// It listens sooner, but RabbitMQ 4 then takes its own queues for down, and deletes one without telling its consumers.
 	r.server.await(func() error {
-		conn, err := net.Dial("tcp", r.Address)
-		if err != nil {
-			return err
+		if !strings.Contains(contents(r.server.log), "Server startup complete") {
+			return errors.New("it is still booting")
 		}
-		return conn.Close()
+		return nil
 	})
 }
 
