@@ -34,6 +34,9 @@ mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t tmpfs -o mode=755 ru
 # Ciphers and netfilter parts load on demand, so this kernel's modules must be where modprobe looks.
 mkdir -p /lib/modules/$version; mount --bind $kernel/lib/modules/$version /lib/modules/$version
 modprobe -a tun veth bridge xfrm_user esp4 esp6 authenc echainiv seqiv gcm
+# The first SA loads more of them, which on a busy machine would outlast a test's IKE exchange.
+ip xfrm state add dst 127.0.0.1 proto esp spi 256 aead 'rfc4106(gcm(aes))' 0x$(printf %040d 1) 128
+ip xfrm state flush
 if [ -n "$APPARMOR" ]; then
     mount -t securityfs securityfs /sys/kernel/security
     apparmor_parser --skip-cache /etc/apparmor.d/usr.lib.ipsec.charon /etc/apparmor.d/usr.sbin.swanctl
