@@ -7,15 +7,13 @@ import (
 )
 
 func TestAlertsUseMetricsThatExist(t *testing.T) {
-	source := sh(t, "cat ../internal/agent/{metrics,loadbalancers}.go ../state/cluster/journal.go")
+	source := sh(t, `grep -rh --include='*.go' --exclude='*_test.go' '"plumbline_' ../internal/agent ../state`)
 	names := regexp.MustCompile(`plumbline_\w+`).FindAllString(sh(t, "cat prometheus/alerts.yaml"), -1)
 	if len(names) == 0 {
 		t.Fatal("the rules name no metric")
 	}
-	family := regexp.MustCompile(`^plumbline_(connection|loadbalancer)_`)
 	for _, name := range names {
-		suffix := family.ReplaceAllString(name, "")
-		if !strings.Contains(source, `"`+name+`"`) && !strings.Contains(source, `add("`+suffix+`"`) {
+		if !strings.Contains(source, `"`+name+`"`) {
 			t.Errorf("the agent has no metric %s", name)
 		}
 	}
