@@ -71,7 +71,7 @@ func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
 	if left := trafficPatience - time.Since(attempt.inPlace); !ready && left > 0 {
 		return left, nil
 	} else if condemned {
-		return 0, k.edit(ctx, k.commission) // It is the next one's turn.
+		return k.passTurn(ctx, awaited)
 	}
 	err := k.end(ctx, func(r *records) {
 		r.Succeed()
@@ -82,6 +82,16 @@ func (k *keeper) carryOut(ctx context.Context, d delay) (time.Duration, error) {
 		k.log.Info("the change is done", "revision", k.Revision)
 	}
 	return 0, err
+}
+
+// passTurn lets the next amphora of a pair be replaced, unless the last one's successor could not take over from it.
+func (k *keeper) passTurn(ctx context.Context, amphorae []record.Amphora) (time.Duration, error) {
+	for _, a := range amphorae {
+		if s := k.sighting(a); a.Unbuilt() && s.statusOf(a.ID) == model.Down {
+			return k.endure(ctx, "host "+a.Host+": the new amphora is down: "+s.Status.Amphorae[a.ID].Reason, 0)
+		}
+	}
+	return 0, k.edit(ctx, k.commission)
 }
 
 // readiness says whether the amphorae take traffic, with each new one able to,

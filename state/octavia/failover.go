@@ -111,7 +111,7 @@ func (k *keeper) isTurnOf(m move) bool {
 		return !k.hasAny(record.AmphoraBooting)
 	}
 	return !k.ProvisioningStatus.Pending() && k.prepared.err == nil && k.plan != nil && !slices.ContainsFunc(k.wanted(), func(a record.Amphora) bool {
-		works := k.built(a) && a.Status == record.AmphoraAllocated
+		works := k.built(a) && a.Status == record.AmphoraAllocated && k.health.Verdict(a.ID).Condition == health.Well
 		return !k.sighting(a).punctual || !works && a.ID != m.old.ID
 	})
 }

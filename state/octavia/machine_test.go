@@ -40,13 +40,12 @@ type machine struct {
 	built      []string // the amphorae that it has made from nothing
 }
 
-func (w *world) join(name, zone string) *machine {
+func (w *world) join(name, zone string) {
 	w.update(func(tx *store.Tx) error { return tx.Enrol(name, zone) })
 	m := &machine{world: w, name: name, balancers: map[string]model.LoadBalancer{}}
 	w.with(func() { w.machines[name] = m })
 	m.start()
 	time.Sleep(2 * time.Second)
-	return m
 }
 
 func (m *machine) start() {

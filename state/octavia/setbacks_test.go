@@ -129,3 +129,17 @@ func TestNoChangeWaitsForAHostForEver(t *testing.T) {
 		w.stuck("host a has not finished with it")
 	})
 }
+
+func TestARequestedFailoverSparesTheActiveIfTheNewStandbyIsDown(t *testing.T) {
+	simulate(t, "a b c", func(w *world) {
+		w.with(func() { w.machines["a"].holds, w.machines["c"].ailing = true, true })
+		lb := w.create(model.ActiveStandby)
+		active := w.read(lb).holding(model.RoleMaster).ID
+		w.failOver(lb)
+		w.stuck("HAProxy is not running")
+		w.await(lb, record.Error)
+		if w.read(lb).holding(model.RoleMaster).ID != active {
+			w.Error("the one that worked was replaced")
+		}
+	})
+}
