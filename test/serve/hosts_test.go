@@ -32,7 +32,7 @@ func TestBadCommandsOfHostsAreRefused(t *testing.T) {
 		host + "--token-file " + serve.Password:                            "--token-file: no such file",
 		host + "--token-file plumbline-join." + serve.Password:             "takes the name of a file",
 		host + "--token-file short.token":                                  "short.token: expected just the one line",
-		"host invite lb1":                                                  "store.db: no such file",
+		"host invite lb1":                                                  "store.db: no such file or directory: run this on a controller",
 		"host invite a/b":                                                  "a host's name is",
 		"host drain":                                                       "accepts 1 arg",
 		"host evict lb1":                                                   "unknown command",

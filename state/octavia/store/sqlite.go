@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -22,6 +23,8 @@ func openFile(path string, existing bool) (pool *sql.DB, present func() error, e
 	opened, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) && !existing {
 		opened, err = create(path)
+	} else if errors.Is(err, os.ErrNotExist) {
+		err = fmt.Errorf("%w: run this on a controller, or name the store with --store or --config-file", err)
 	}
 	if err != nil {
 		return nil, nil, err
