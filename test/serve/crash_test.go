@@ -133,21 +133,21 @@ func (c *crashes) nothingLeaks() {
 
 func TestKillBetweenCommits(t *testing.T) { checkKillsAtCommits(t, []int{4, 8}, []int{6}) }
 
-// checkKillsAtCommits takes half steps, as [tap.arm] does. A creation commits its
+// checkKillsAtCommits takes half steps, as [serve.Tap.Arm] does. A creation commits its
 // claim, its VIP, its record, its amphora, its member port, and ACTIVE. A deletion commits its
 // order, its amphora's retirement, the release of its addresses, and the end of its record.
 func checkKillsAtCommits(t *testing.T, creating, deleting []int) {
 	if !lab.Isolate(t, "haproxy") {
 		return
 	}
-	s := serve.NewBridgedSite(t).OnMariaDB(tapAddress)
-	tap := startTap(s)
+	s := serve.NewBridgedSite(t).OnMariaDB("127.0.0.1" + serve.TapPort)
+	tap := s.StartTap("127.0.0.1")
 	c := newCrashes(s)
-	tap.ignore(c.witness.ID)
+	tap.Ignore(c.witness.ID)
 	at := func(halfStep int) trigger {
 		return func(kill func()) func() {
-			tap.arm(halfStep, kill)
-			return func() { tap.arm(0, nil) }
+			tap.Arm(halfStep, kill)
+			return func() { tap.Arm(0, nil) }
 		}
 	}
 	for _, halfStep := range creating {

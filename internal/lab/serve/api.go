@@ -17,7 +17,7 @@ const Root = "/v2.0/lbaas/"
 // Object has what the tests read of any of the API's.
 type Object struct {
 	ID, Name, Value  string
-	Status string // an amphora's
+	Status           string // an amphora's
 	Provisioning     string `json:"provisioning_status"`
 	Operating        string `json:"operating_status"`
 	VIP              string `json:"vip_address"`
@@ -113,16 +113,16 @@ func (c *Controller) Create(body string) Object {
 	return lb
 }
 
-// Await takes a provisioning or an operating status, or DELETED.
+// Await takes a provisioning status, an amphora's, "operating" and such a status, or DELETED.
 func (c *Controller) Await(path, want string) {
 	c.Helper()
 	c.Eventually(path+" to be "+want, func() error {
 		var o Object
 		status, err := c.Call("GET", path, "", &o)
-		if want == "DELETED" && status == http.StatusNotFound || err == nil && (o.Provisioning == want || "operating "+o.Operating == want) {
+		if want == "DELETED" && status == http.StatusNotFound || err == nil && (o.Provisioning+o.Status == want || "operating "+o.Operating == want) {
 			return nil
 		}
-		return errors.Join(err, fmt.Errorf("it is %s and %s", o.Provisioning, o.Operating))
+		return errors.Join(err, fmt.Errorf("it is %s and %s", o.Provisioning+o.Status, o.Operating))
 	})
 }
 

@@ -1,4 +1,4 @@
-package serve_test
+package serve
 
 import (
 	"bytes"
@@ -9,26 +9,28 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/plumbline/plumbline/internal/lab/serve"
 )
 
-// tap relays the controllers' connections to MariaDB, and can end a controller
+// Tap relays the controllers' connections to MariaDB, and can end a controller
 // at a chosen commit: just before the server gets it, or just after it has made it.
-type tap struct {
+type Tap struct {
+	server string
+
 	mu      sync.Mutex
 	ignored []string // a transaction that holds any of these texts is no step
 	left    int      // half steps until the kill; 0 if none is due
 	kill    func()
 }
 
-const tapAddress = "127.0.0.1:3307"
+// TapPort is where a tap listens.
+const TapPort = ":3307"
 
-func startTap(s *serve.Site) *tap {
-	listener, err := net.Listen("tcp", tapAddress)
+// StartTap stands before the server, at the same IP address.
+func (s *Site) StartTap(ip string) *Tap {
+	listener, err := net.Listen("tcp", ip+TapPort)
 	s.Must(err)
 	s.Cleanup(func() { _ = listener.Close() })
-	t := &tap{ignored: []string{`"renewals":`, `"liveness":`}}
+	t := &Tap{server: ip + ":3306", ignored: []string{"renewals", "liveness"}} // The lease and the hosts' records.
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -41,14 +43,15 @@ func startTap(s *serve.Site) *tap {
 	return t
 }
 
-func (t *tap) ignore(text string) {
+// Ignore makes no step of a transaction that holds the text.
+func (t *Tap) Ignore(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.ignored = append(t.ignored, text)
 }
 
-// arm counts from 1: odd numbers are before a commit, and even ones after it.
-func (t *tap) arm(halfSteps int, kill func()) {
+// Arm counts from 1: odd numbers are before a commit, and even ones after it. 0 disarms it.
+func (t *Tap) Arm(halfSteps int, kill func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.left, t.kill = halfSteps, kill
@@ -58,7 +61,7 @@ var writes = regexp.MustCompile(`INSERT INTO|REPLACE INTO|DELETE FROM`)
 
 // strike reports whether the controller was to end at this commit, and now has.
 // It holds the lock meanwhile, so that nobody disarms a kill that is under way.
-func (t *tap) strike(transaction []byte, intercept func(commit bool)) bool {
+func (t *Tap) strike(transaction []byte, intercept func(commit bool)) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	ignored := slices.ContainsFunc(t.ignored, func(text string) bool { return bytes.Contains(transaction, []byte(text)) })
@@ -74,9 +77,9 @@ func (t *tap) strike(transaction []byte, intercept func(commit bool)) bool {
 	return true
 }
 
-func (t *tap) relay(client net.Conn) {
+func (t *Tap) relay(client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", "127.0.0.1:3306")
+	server, err := net.Dial("tcp", t.server)
 	if err != nil {
 		return
 	}
