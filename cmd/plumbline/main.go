@@ -60,6 +60,7 @@ or stuck found trouble; 1 anything else.`,
 	root.AddCommand(operatorCommands()...)
 	root.AddCommand(moveCommand(), drainCommand(), undrainCommand(), metadataCommand())
 	root.AddCommand(serveCommand(), stuckCommand(), hostCommand(), proxyCommand())
+	explainArguments(root)
 	root.AddCommand(buildCommands...)
 	return root
 }

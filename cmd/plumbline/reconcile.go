@@ -20,7 +20,8 @@ input no longer names is removed.`,
 		Example: `  plumbline reconcile -f site.yaml --dry-run
   plumbline reconcile -f site.yaml --wait 30s
   plumbline reconcile --config-file /etc/neutron/neutron.conf --config-file /etc/neutron/ovn_vpn_agent.ini --dry-run`,
-		Args: cobra.NoArgs,
+		SuggestFor: []string{"apply", "plan", "diff"},
+		Args:       cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cloud, err := o.isCloud(cmd); err != nil {
 				return err

@@ -14,6 +14,7 @@ const maxSearchedSize = 1 << 20
 
 var (
 	syntaxErrorPattern = regexp.MustCompile(`^(?s)(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	iniSectionPattern  = regexp.MustCompile(`(?m)^\[\w+\]\r?$`)
 	secretLinePattern  = regexp.MustCompile(`\b(psk|content)\s*:`)
 )
 
@@ -38,6 +39,8 @@ func (d *document) syntaxFault(err error) *Fault {
 		fault.Message = "the text is not UTF-8: save the file as UTF-8"
 	case bytes.ContainsRune(indent, '\t'):
 		fault.Message += "; indent with spaces, not tabs"
+	case iniSectionPattern.Match(d.source.text):
+		fault.Message += "; it looks like one of OpenStack's files, which go after --config-file"
 	case bytes.HasPrefix(line, []byte("```")):
 		fault.Message += "; remove the Markdown fence"
 	case bytes.Contains(d.source.text, []byte(":\u00a0")):
