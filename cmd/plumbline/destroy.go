@@ -28,6 +28,9 @@ On the last host, --cluster removes them too.`,
 			if err := o.checkOnlyVPNs(cmd); err != nil {
 				return err
 			}
+			if !cmd.Flags().Changed("instance") {
+				warnOfOtherInstances()
+			}
 			var intent model.Intent
 			switch named := cmd.Flags().Changed("file"); {
 			case named && !everywhere:
@@ -54,6 +57,16 @@ On the last host, --cluster removes them too.`,
 	addFileFlag(cmd, &o.path)
 	cmd.Flags().Lookup("file").Usage = "with --cluster, a file that names the databases, if this host has left the cluster already"
 	return cmd
+}
+
+// warnOfOtherInstances keeps "No changes" from being read as an empty host.
+func warnOfOtherInstances() {
+	instances, _ := agent.Instances() // The run reports a host that cannot be read.
+	for _, name := range instances {
+		if name != agent.DefaultInstance {
+			warn(fmt.Sprintf("this leaves instance %s alone; to remove what that has here, add --instance %[1]s", name))
+		}
+	}
 }
 
 // checkOnlyVPNs keeps --service vpn from removing what else the main service has.
