@@ -31,7 +31,7 @@ func logsCommand() *cobra.Command {
 			if args[0] == model.HostScope {
 				scope = model.VPNScope(args[0])
 			}
-			if (strings.HasPrefix(scope, model.VPNScope("")) || scope == model.MetadataProxyScope) != (process == "") {
+			if (strings.HasPrefix(scope, model.VPNScope("")) || scope == model.MetadataProxyScope) && process != "" {
 				return errors.New("name a VPN or proxy/metadata alone, or namespace/NAME or loadbalancer/NAME and one of its processes")
 			}
 			a := agent.New(instance)

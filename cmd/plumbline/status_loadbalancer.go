@@ -31,8 +31,8 @@ func writeLoadBalancer(out *strings.Builder, id string, lb model.LoadBalancerSta
 		l := lb.Listeners[id]
 		details := []string{fmt.Sprint(l.Protocol, " ", l.ProtocolPort)}
 		if s := l.Stats; s != nil {
-			details = append(details, fmt.Sprintf("%d of %s open, %s in, %s out",
-				s.ActiveConnections, count(int(s.TotalConnections), "connection"), humanize.Bytes(s.BytesIn), humanize.Bytes(s.BytesOut)))
+			details = append(details, fmt.Sprintf("%s open, %d in all, %s in, %s out",
+				count(int(s.ActiveConnections), "connection"), s.TotalConnections, humanize.Bytes(s.BytesIn), humanize.Bytes(s.BytesOut)))
 		}
 		writeHeading(out, "  listener "+labelled(id, l.Name), l.OperatingStatus, "", details)
 	}

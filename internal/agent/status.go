@@ -2,18 +2,14 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plumbline/plumbline/drivers/metadata"
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/rundir"
-	"github.com/plumbline/plumbline/resources/process"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -156,23 +152,6 @@ func askEach[V any](byName map[string]V, instance string, scopes []string, ask f
 		})
 	}
 	_ = all.Wait()
-}
-
-// Log returns the recent IKE log of a VPN's gateway, or the output of the metadata
-// proxy or of one of a plain namespace's processes.
-func (a *Agent) Log(scope, processName string) ([]byte, error) {
-	if _, err := os.Stat(rundir.Scope(a.instance, scope)); err != nil {
-		return nil, fmt.Errorf("instance %s runs no %s here", a.instance, scope)
-	} else if scope == model.MetadataProxyScope {
-		return metadata.Log(a.instance)
-	} else if processName == "" {
-		return a.ike.Log(a.scope(scope))
-	}
-	p := process.Process{Name: processName}
-	if _, err := os.Stat(process.LogPath(a.scope(scope), p)); err != nil {
-		return nil, fmt.Errorf("%s has no process %s", scope, processName)
-	}
-	return process.ReadLog(a.scope(scope), p)
 }
 
 func sortedSet(names []string) []string {
