@@ -60,8 +60,8 @@ func drainCommand() *cobra.Command {
 	var s scheduling
 	return s.addFlags(&cobra.Command{
 		Use:   "drain [HOST]",
-		Short: "Move every router off a host, and keep it empty",
-		Long:  "Move every router off a host, by default this one, and give it none until undrain.",
+		Short: "Move every router's gateway off a host of the cluster",
+		Long:  "Move every router off a host, by default this one, and give it none until undrain.\nFor the API's load balancers, use host drain.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			outcome, err := s.order(cmd, agent.Order{Host: strings.Join(args, "")})

@@ -21,7 +21,7 @@ func (d *daemon) handleScheduling(mux *http.ServeMux) {
 	} {
 		handle(d, mux, verb, func(ctx context.Context, o Order) (cluster.Outcome, error) {
 			if source == nil {
-				return cluster.Outcome{}, errors.New("in a Neutron cloud the server places the routers")
+				return cluster.Outcome{}, errors.New("in a Neutron cloud the server places the routers; for load balancers of the API, see plumbline host --help")
 			}
 			return carryOut(ctx, o)
 		})
