@@ -28,8 +28,8 @@ func newJournal(log *slog.Logger) *journal {
 	j := &journal{
 		log: log,
 		placements: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "plumbline_cluster_placements_total", Help: "Placements of routers that this host has written, by reason.",
-		}, []string{"reason"}),
+			Name: "plumbline_cluster_placements_total", Help: "Placements of routers that this host has written, by cause.",
+		}, []string{"cause"}),
 		hosts:   prometheus.NewGaugeVec(gauge("plumbline_cluster_hosts", "Hosts of the cluster, by liveness."), []string{"liveness"}),
 		routers: prometheus.NewGaugeVec(gauge("plumbline_cluster_routers", "Routers of the file, by where they are placed."), []string{"place"}),
 		contact: prometheus.NewGauge(gauge("plumbline_cluster_connected", "Whether the last heartbeat reached both of OVN's databases.")),
