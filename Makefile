@@ -48,7 +48,7 @@ lint: go $(GOLANGCI_LINT)
 
 acceptance: deps $(GOTESTSUM)
 	packaging/fetch-debian13 swans cloud
-	packaging/run-tests -timeout 3h -p 1 -tags acceptance -run '^TestAcceptance' ./...
+	packaging/run-acceptance '$(ONLY)'
 
 # What a new user does, in a fresh Debian 12 and 13. BARE chooses less: see the script.
 bare:
