@@ -59,8 +59,8 @@ linters:
             - {pkg: github.com/plumbline/plumbline/state, desc: "a driver knows intent, not where it comes from"}
         sources:
           list-mode: lax
-          files: ["${base-path}/state/**", "!$test"]
-          allow: [github.com/plumbline/plumbline/state/model, github.com/plumbline/plumbline/state/octavia]
+          files: ["${base-path}/state/**", "${base-path}/internal/octavia/**", "!$test"]
+          allow: [github.com/plumbline/plumbline/state/model]
           deny:
             - {pkg: github.com/plumbline/plumbline/drivers, desc: a source yields intent and never touches the host}
             - {pkg: github.com/plumbline/plumbline/engine, desc: a source yields intent and never touches the host}
@@ -68,7 +68,7 @@ linters:
             - {pkg: github.com/plumbline/plumbline/state, desc: sources share only the model}
         clients:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/agent/**", "!${base-path}/internal/doctor/**", "!${base-path}/internal/lab/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/agent/**", "!${base-path}/internal/doctor/**", "!${base-path}/internal/lab/**", "!${base-path}/internal/octavia/**", "!$test"]
           deny:
             - {pkg: github.com/plumbline/plumbline/drivers, desc: shared clients lie below every layer}
             - {pkg: github.com/plumbline/plumbline/engine, desc: shared clients lie below every layer}

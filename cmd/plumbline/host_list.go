@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/octavia/authority"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/authority"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // invited is the state of a host that has a token, and has never joined.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/internal/octavia/host"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/host"
 )
 
 // oneShot is a run of reconcile or destroy.

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/internal/octavia/host"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
-	"github.com/plumbline/plumbline/state/octavia/host"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
 )
 
 // hostFlags make run a host of the API's load balancers.

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plumbline/plumbline/internal/octavia/api"
+	"github.com/plumbline/plumbline/internal/octavia/authority"
 	"github.com/plumbline/plumbline/state/octavia"
-	"github.com/plumbline/plumbline/state/octavia/api"
-	"github.com/plumbline/plumbline/state/octavia/authority"
 )
 
 // apiInstance owns what the API asks for, unless another is named.

@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/octavia/api"
+	"github.com/plumbline/plumbline/internal/octavia/cloud"
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/local"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/neutron"
 	"github.com/plumbline/plumbline/state/octavia"
-	"github.com/plumbline/plumbline/state/octavia/api"
-	"github.com/plumbline/plumbline/state/octavia/cloud"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/local"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // backend is what the API and its controller stand on: the file, or a cloud.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/octavia/cloud"
+	"github.com/plumbline/plumbline/internal/octavia/host"
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/state/neutron"
-	"github.com/plumbline/plumbline/state/octavia/cloud"
-	"github.com/plumbline/plumbline/state/octavia/host"
 )
 
 // readOctaviaSettings is for commands that need no account in the cloud. Without files they are zero.

@@ -14,11 +14,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/internal/octavia/host"
+	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia"
-	"github.com/plumbline/plumbline/state/octavia/host"
-	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
 // ownHost says whether a controller's machine hosts load balancers too, and as what.

@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plumbline/plumbline/internal/octavia/authority"
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/octavia"
-	"github.com/plumbline/plumbline/state/octavia/authority"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // hostsEndpoint is where a controller answers hosts, and how its own agent calls another.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // storeFlags say where the API's store is. A server's password is in a file or the environment.

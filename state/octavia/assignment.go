@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 )
 
 // action is what a host is to do with a load balancer. Of two for one host, the later here wins.

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/tenant"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
 func TestWaitingForAServiceLeavesTheHostItsTime(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/tenant"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
 func TestAnyHistoryEndsInOrder(t *testing.T) { checkHistories(t, 3) }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // claimLife is longer than any request can take.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // delete gives the ports back only once the hosts have let go of them, and the

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/authority"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
-	"github.com/plumbline/plumbline/state/octavia/authority"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // tempo is that of the lease. Each controller goes by its own clock alone.

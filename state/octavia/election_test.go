@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // leaders names those that would answer a host.

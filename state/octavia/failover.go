@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
 const (

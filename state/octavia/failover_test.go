@@ -4,11 +4,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
+	"github.com/plumbline/plumbline/internal/octavia/tenant"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
 // failoverTime is the timeout, and a little for each step.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // Housekeeping is what octavia.conf says under that heading.

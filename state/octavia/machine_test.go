@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/heartbeat"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // buildTime is how long a machine takes over each assignment.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
 // instruct gives the hosts and the health manager what follows from the records and the plan.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // demand is what a new amphora asks of its host.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/tenant"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
 )
 
 // Each load balancer's ports and secrets are checked this often, or as many in all allow.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // records are those of one load balancer. Its entry is zero once it is deleted.

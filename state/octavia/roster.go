@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/heartbeat"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"maps"
 
+	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/internal/secret"
-	"github.com/plumbline/plumbline/state/octavia/record"
 )
 
 // readSecrets falls back on what it read last, so that a secret which has gone holds up no other change.

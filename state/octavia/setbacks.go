@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/tenant"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/tenant"
 )
 
 const (

@@ -3,8 +3,8 @@ package octavia
 import (
 	"slices"
 
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
 )
 
 // sighting is what a host has of a load balancer or a spare, by a report on its latest order.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plumbline/plumbline/state/octavia/health"
-	"github.com/plumbline/plumbline/state/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/health"
+	"github.com/plumbline/plumbline/internal/octavia/record"
 )
 
 // Each load balancer's status is stored this often, or as many in all allow.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plumbline/plumbline/state/octavia/record"
-	"github.com/plumbline/plumbline/state/octavia/store"
+	"github.com/plumbline/plumbline/internal/octavia/record"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 )
 
 const (

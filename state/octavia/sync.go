@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/state/model"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
-	"github.com/plumbline/plumbline/state/octavia/store"
 )
 
 // sync is [hostapi.Controller.Sync].

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/internal/lab/serve"
-	"github.com/plumbline/plumbline/state/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 )
 
 const (

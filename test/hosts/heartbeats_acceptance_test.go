@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
 	"github.com/plumbline/plumbline/internal/secret"
-	"github.com/plumbline/plumbline/state/octavia/heartbeat"
 )
 
 // overheard has hosts send each beat to the lab too, as one who listens on the wire would have it.
