@@ -60,7 +60,7 @@ linters:
         sources:
           list-mode: lax
           files: ["${base-path}/state/**", "${base-path}/internal/octavia/**", "!$test"]
-          allow: [github.com/plumbline/plumbline/state/model]
+          allow: [github.com/plumbline/plumbline/state/model, github.com/plumbline/plumbline/state/octavia]
           deny:
             - {pkg: github.com/plumbline/plumbline/drivers, desc: a source yields intent and never touches the host}
             - {pkg: github.com/plumbline/plumbline/engine, desc: a source yields intent and never touches the host}

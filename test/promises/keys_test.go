@@ -11,7 +11,7 @@ import (
 
 // state/file's own tests hold the schema to the parser.
 func TestKeysOfTheFile(t *testing.T) {
-	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(repository, "docs/plumbline.schema.json"))
+	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(repository, "docs", "plumbline.schema.json"))
 	must(t, err)
 	list("keys").equals(t, keysBelow("", schema))
 }

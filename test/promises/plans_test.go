@@ -43,7 +43,7 @@ func TestPlansOfTheExamples(t *testing.T) {
 		return
 	}
 	surround(t)
-	examples, err := filepath.Glob(filepath.Join(repository, "examples/*.yaml"))
+	examples, err := filepath.Glob(filepath.Join(repository, "examples", "*.yaml"))
 	must(t, err)
 	promised, err := filepath.Glob("testdata/plans/*.txt")
 	must(t, err)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestUnitsAndTheirVariables(t *testing.T) {
-	units, err := filepath.Glob(filepath.Join(repository, "packaging/*.service"))
+	units, err := filepath.Glob(filepath.Join(repository, "packaging", "*.service"))
 	must(t, err)
 	var offered []string
 	for _, path := range units {
