@@ -48,6 +48,7 @@ func (c *cluster) timeLoss(singles int) time.Duration {
 	if c.converged {
 		leader := c.leader()
 		lost, c.api = c.hosts[slices.Index(c.controllers, leader)], c.other(leader)
+		c.api.HTTP.CloseIdleConnections() // They lead to the machine as it was before it was killed.
 	}
 	var all []*balancer
 	for _, h := range c.without(lost) {
