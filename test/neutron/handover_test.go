@@ -19,8 +19,11 @@ func testHandover(t *testing.T, c *cloud.Cloud) {
 	s.host.Introduce(t)
 	connection := s.connection(s.addService(t, s.tenant), 0)
 	s.Create(t, connection)
-	cloud.Await(t, "the stock agent's tunnel", s.HasStatus("ACTIVE", connection))
-	// Where its timer overlaps its first sync, it leaves the service pending for good, and the audit rightly says so.
+	installed := func() error { return contains(s.peer.Swanctl("--list-sas"), "INSTALLED") }
+	cloud.Await(t, "the stock agent's tunnel", installed)
+	lab.Eventually(t, "traffic", s.guest.Reaches(farHost(0)))
+	// Where its timer overlaps its first sync, it leaves either pending for good, and the audit rightly says so.
+	s.SQL(t, "UPDATE ipsec_site_connections SET status = 'ACTIVE' WHERE id = '"+connection.ID+"'")
 	s.SQL(t, "UPDATE vpnservices SET status = 'ACTIVE' WHERE id = '"+connection.Service+"'")
 
 	t.Run("audit", func(t *testing.T) {
@@ -54,7 +57,7 @@ func testHandover(t *testing.T, c *cloud.Cloud) {
 			agent.Stop(t)
 			destroy(t, s.host)
 			stock = s.host.StartStock(outer)
-			cloud.Await(t, "the stock agent's tunnel", func() error { return contains(s.peer.Swanctl("--list-sas"), "INSTALLED") })
+			cloud.Await(t, "the stock agent's tunnel", installed)
 			t.Logf("back: %v", ping.End(t))
 			cloud.Await(t, "the stock agent's report", s.HasStatus("ACTIVE", connection))
 			wire = lab.StartCapture(t, "", cloud.WAN)

@@ -11,9 +11,10 @@ import (
 
 // testMoves moves a gateway between two hosts. Its guest stays on one of them.
 func testMoves(t *testing.T, c *cloud.Cloud) {
+	// Or any agent's fetch would take a router that is between hosts, and leave its ports behind.
+	c.Reconfigure(t, "[DEFAULT]\nvpn_auto_schedule = false\n", cloud.RPC)
 	s := newSite(t, c)
 	from, to := s.host, c.AddHost(t, "")
-	// Both start now, because an agent's first fetch would take a router that is between hosts, and leave its ports behind.
 	agents := map[*cloud.Host]*cloud.Process{from: startPlumbline(t, from), to: startPlumbline(t, to)}
 	connection := s.connect(t, s.addService(t, s.tenant), 0)
 	if s.GatewayPort(t, s.tenant.Router.ID).Host == to.Name {
