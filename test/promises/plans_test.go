@@ -35,8 +35,8 @@ type plan struct {
 	} `json:"changes"`
 }
 
-// unportable matches what depends on the kernel's ESP, or on the versions and plugins of the daemons.
-var unportable = regexp.MustCompile(`plumbline0|ipsec0| (iptables|nftables|file|process) .*: `)
+// unportable matches what depends on the kernel's ESP, on the versions and plugins of the daemons, or on the UUID of a row.
+var unportable = regexp.MustCompile(`plumbline0|ipsec0| (iptables|nftables|file|process) .*: |ovn-shared-port .*: addresses`)
 
 func TestPlansOfTheExamples(t *testing.T) {
 	if !lab.Isolate(t, "ovn-nbctl", "haproxy", "keepalived") {
