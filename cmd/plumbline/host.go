@@ -32,25 +32,6 @@ store, which they find by the same flags as serve, and the leader does the rest.
 	return cmd
 }
 
-// onStore has a command run with the store that its flags name, which must exist.
-func onStore(cmd *cobra.Command, flags *storeFlags, run func(ctx context.Context, s *store.Store, args []string) error) *cobra.Command {
-	flags.addFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o, err := flags.storeOptions()
-		if err != nil {
-			return err
-		}
-		o.Existing = true
-		s, err := store.Open(cmd.Context(), o)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		return run(cmd.Context(), s, args)
-	}
-	return cmd
-}
-
 // oneHost checks a command's arguments.
 func oneHost(cmd *cobra.Command, args []string) error {
 	if err := cobra.ExactArgs(1)(cmd, args); err != nil {

@@ -2,62 +2,19 @@ package main
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/octavia/store"
-	"github.com/plumbline/plumbline/internal/oslo/config"
-	"github.com/plumbline/plumbline/internal/oslo/db"
-	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/octavia"
 )
 
-// storeFlags say where the API's store is. A server's password is in a file or the environment.
-type storeFlags struct {
-	instance, storePath string
-	configs             []config.Path
-}
-
-func (f *storeFlags) addFlags(cmd *cobra.Command) {
-	addInstanceFlag(cmd, &f.instance, apiInstance, ownerUsage)
-	cmd.Flags().Var(configFlag{&f.configs, false}, "config-file", "one of Octavia's configuration files; its [database] connection names a MariaDB store (repeatable)")
-	cmd.Flags().Var(configFlag{&f.configs, true}, "config-dir", "a directory of Octavia's *.conf files (repeatable)")
-	cmd.Flags().StringVar(&f.storePath, "store", "", "the SQLite `FILE` of the store (default "+defaultStore("INSTANCE")+")")
-}
-
-func defaultStore(instance string) string { return rundir.Lasting{Instance: instance}.Path("store.db") }
-
-// configPaths is empty unless some are named.
-func (f *storeFlags) configPaths() []config.Path {
-	if len(f.configs) == 0 {
-		return nil
-	}
-	return config.WithDefaults("octavia", "octavia-api", f.configs)
-}
-
-func (f *storeFlags) storeOptions() (store.Options, error) {
-	files, err := config.Load(f.configPaths(), db.Options())
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return store.Options{}, exitTrouble
-	}
-	o := store.Options{Path: cmp.Or(f.storePath, defaultStore(f.instance)), Server: db.Read(files)}
-	if strings.Contains(f.storePath, "://") { // It is not quoted, for it may hold a password.
-		return o, errors.New("--store names a file: give a server's URL as [database] connection in a --config-file")
-	} else if f.storePath != "" && o.Server != (db.Database{}) {
-		return o, errors.New("--store and [database] connection each name a store: give one")
-	}
-	return o, o.Server.Unusable
-}
-
 func stuckCommand() *cobra.Command {
-	var flags storeFlags
 	var format string
 	cmd := &cobra.Command{
 		Use:   "stuck",
@@ -66,30 +23,18 @@ func stuckCommand() *cobra.Command {
 or that cannot be kept as they are stored. It reads the store, and needs no
 running controller. It exits 2 if it lists any.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, err := flags.storeOptions()
-			if err != nil {
-				return err
-			}
-			o.Existing = true
-			s, err := store.Open(cmd.Context(), o)
-			if err != nil {
-				return err
-			}
-			defer s.Close()
-			all, err := octavia.ListStuck(cmd.Context(), s)
-			if err == nil {
-				err = printStuck(all, format)
-			}
-			if err == nil && len(all) > 0 {
-				return exitDiffers
-			}
-			return err
-		},
 	}
-	flags.addFlags(cmd)
 	addOutputFlag(cmd, &format)
-	return cmd
+	return onStore(cmd, new(storeFlags), func(ctx context.Context, s *store.Store, _ []string) error {
+		all, err := octavia.ListStuck(ctx, s)
+		if err == nil {
+			err = printStuck(all, format)
+		}
+		if err == nil && len(all) > 0 {
+			return exitDiffers
+		}
+		return err
+	})
 }
 
 func printStuck(all []octavia.Stuck, format string) error {
