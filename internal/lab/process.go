@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -57,7 +58,7 @@ func Processes(namespace, comm string) []int {
 
 // Signal signals the lab's processes that have the command name and run in the
 // namespace, "" being the lab's own. It fails the test if there are none. After
-// SIGKILL or SIGTERM it waits until they have ended.
+// SIGKILL or SIGTERM it waits until they have ended, and after SIGSTOP until they stand still.
 func Signal(t testing.TB, signal syscall.Signal, namespace, comm string) {
 	t.Helper()
 	Need(t)
@@ -70,11 +71,28 @@ func Signal(t testing.TB, signal syscall.Signal, namespace, comm string) {
 	if len(signalled) == 0 {
 		t.Fatalf("no %s runs in %s", comm, label(namespace))
 	}
-	if signal == unix.SIGKILL || signal == unix.SIGTERM {
-		for _, pid := range signalled {
+	for _, pid := range signalled {
+		switch signal {
+		case unix.SIGKILL, unix.SIGTERM:
 			Eventually(t, comm+" to end", func() error { return ended(pid) })
+		case unix.SIGSTOP:
+			AwaitStopped(t, pid)
 		}
 	}
+}
+
+// AwaitStopped follows a SIGSTOP, which one thread takes while the others may still answer a request.
+func AwaitStopped(t testing.TB, pid int) {
+	t.Helper()
+	Eventually(t, "every thread to stop", func() error {
+		threads, _ := procfs.AllThreads(pid) // One that has ended has none.
+		for _, thread := range threads {
+			if stat, err := thread.Stat(); err == nil && !strings.Contains("TZX", stat.State) {
+				return fmt.Errorf("thread %d is in state %s", thread.PID, stat.State)
+			}
+		}
+		return nil
+	})
 }
 
 // ended accepts a zombie, but only once its last thread has let go of its files.

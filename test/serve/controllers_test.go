@@ -29,7 +29,7 @@ func checkOutage(s *serve.Site, lasting time.Duration) {
 	s.Says(0, "", "status", "--check")
 	amphora := c.List("/v2.0/octavia/amphorae?loadbalancer_id=" + repaired.ID)[0]
 
-	s.Must(c.Process.Signal(syscall.SIGSTOP))
+	c.Signal(syscall.SIGSTOP)
 	s.Database.Stop()
 	s.Database.Start() // It forgets any lock that the stopped controller had.
 	s.Eventually("the other controller to reconnect", func() error {

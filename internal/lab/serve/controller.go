@@ -105,10 +105,13 @@ func (d *Daemon) Logged() string {
 	return string(log)
 }
 
-// Signal does not wait for its effect.
+// Signal waits only for the effect of SIGSTOP.
 func (d *Daemon) Signal(signal syscall.Signal) {
 	d.site.Helper()
 	d.site.Must(d.Process.Signal(signal))
+	if signal == syscall.SIGSTOP {
+		lab.AwaitStopped(d.site, d.Process.Pid)
+	}
 }
 
 // Kill ends it as a crash would.
