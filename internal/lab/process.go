@@ -87,7 +87,7 @@ func AwaitStopped(t testing.TB, pid int) {
 	Eventually(t, "every thread to stop", func() error {
 		threads, _ := procfs.AllThreads(pid) // One that has ended has none.
 		for _, thread := range threads {
-			if stat, err := thread.Stat(); err == nil && !strings.Contains("TZX", stat.State) {
+			if stat, err := thread.Stat(); err == nil && !strings.ContainsAny(stat.State, "TZX") {
 				return fmt.Errorf("thread %d is in state %s", thread.PID, stat.State)
 			}
 		}
