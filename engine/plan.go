@@ -62,8 +62,9 @@ type planner struct {
 	// withheld keys are left as they are, and block their dependents.
 	withheld []Key
 
-	changes map[Key][]Change
-	doomed  map[Key]string // deleted before anything is made, and why
+	teardown []Key // what the scope owns, dependents first
+	changes  map[Key][]Change
+	doomed   map[Key]string // deleted before anything is made, and why
 }
 
 func plan(ks kinds, scope string, g *graph, seen observation, withheld []Key) scopePlan {
@@ -72,6 +73,7 @@ func plan(ks kinds, scope string, g *graph, seen observation, withheld []Key) sc
 		kinds:     ks, scope: scope, graph: g, seen: seen, withheld: withheld,
 		changes: map[Key][]Change{}, doomed: map[Key]string{},
 	}
+	p.teardown = p.teardownOrder()
 	p.reportUnknown()
 	for _, key := range g.order {
 		p.blocked[key] = !p.attainable(key)
@@ -80,8 +82,7 @@ func plan(ks kinds, scope string, g *graph, seen observation, withheld []Key) sc
 	obsolete := p.obsolete()
 	p.doom(obsolete)
 
-	teardown := p.teardownOrder()
-	for _, key := range teardown {
+	for _, key := range p.teardown {
 		if reason, isDoomed := p.doomed[key]; isDoomed {
 			p.remove(key, reason)
 		}
@@ -89,7 +90,7 @@ func plan(ks kinds, scope string, g *graph, seen observation, withheld []Key) sc
 	for _, key := range g.order {
 		p.apply(key)
 	}
-	for _, key := range teardown {
+	for _, key := range p.teardown {
 		if _, isDoomed := p.doomed[key]; obsolete[key] && !isDoomed {
 			p.remove(key, notWanted)
 		}
@@ -173,7 +174,7 @@ func (p *planner) obsolete() map[Key]bool {
 	}
 
 	obsolete := map[Key]bool{}
-	for _, key := range p.teardownOrder() {
+	for _, key := range p.teardown {
 		switch pinned := p.seen.found[key].Pinned; {
 		case p.graph.has(key), p.kinds.rank(key.Kind) < floor:
 		case awaited[key.Kind] && !p.kinds.of(key).exclusive: // Its successor may be the one that is blocked.
@@ -197,9 +198,7 @@ func (p *planner) doom(obsolete map[Key]bool) {
 			p.doomed[key] = notWanted
 		}
 	}
-	buildOrder := p.teardownOrder()
-	slices.Reverse(buildOrder)
-	for _, key := range buildOrder {
+	for _, key := range slices.Backward(p.teardown) {
 		if _, isDoomed := p.doomed[key]; isDoomed {
 			continue
 		}
@@ -220,7 +219,6 @@ func (p *planner) observedDeps(key Key) []Dep {
 	return slices.Concat(p.seen.found[key].Value.Needs(), p.graph.wanted[key].deps)
 }
 
-// teardownOrder lists what the scope owns, dependents first.
 func (p *planner) teardownOrder() []Key {
 	order, _ := ordered(slices.SortedFunc(slices.Values(p.seen.owned), p.kinds.compare), p.observedDeps)
 	slices.Reverse(order)

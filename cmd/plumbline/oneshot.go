@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/plumbline/plumbline/state/metadata"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/internal/octavia/host"
+	"github.com/plumbline/plumbline/state/metadata"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -87,6 +87,9 @@ func (o *oneShot) run(cmd *cobra.Command, j job) error {
 	}
 	for i, name := range o.only {
 		o.only[i] = scopeNamed(name)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // Memory that is about to be given back is not worth the time.
 	}
 	a := o.newAgent(cmd, &o.instance, j.cloud)
 	defer a.Close()

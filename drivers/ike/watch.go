@@ -7,16 +7,21 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/wait"
 	"github.com/plumbline/plumbline/resources/process"
 )
 
 // No event tells of a frozen daemon or an unloaded connection, so each daemon
-// is asked in turn. The rate is fixed, so that a large host pays no more.
+// is asked. The mean rate is bounded, so that a large host pays no more. All are
+// asked together, since waking up costs more than asking.
 const (
-	pulseEvery     = time.Second
-	pulsesEachTime = 16
-	pulseTimeout   = 300 * time.Millisecond
+	pulseEvery    = time.Second // at most
+	pulsesASecond = 16
+	pulsesAtOnce  = 16
+	pulseTimeout  = 300 * time.Millisecond
 )
 
 // Listener is told of what happens in the gateways. It must not block.
@@ -106,24 +111,22 @@ func (w *Watcher) subscribe(s engine.Scope, b Backend, p process.Process, sub *s
 // Run takes the daemons' pulses, and returns when the watcher's context has
 // ended. Follow must not be called after that.
 func (w *Watcher) Run() {
-	var round []string
-	for ticks := time.Tick(pulseEvery); ; {
-		select {
-		case <-w.ctx.Done():
-			w.readers.Wait()
-			return
-		case <-ticks:
+	defer w.readers.Wait()
+	for pause := pulseEvery; wait.For(w.ctx, pause); {
+		w.mu.Lock()
+		scopes := slices.Collect(maps.Keys(w.subscriptions))
+		w.mu.Unlock()
+
+		var pulses errgroup.Group
+		pulses.SetLimit(pulsesAtOnce)
+		for _, scope := range scopes {
+			pulses.Go(func() error {
+				w.pulse(scope)
+				return nil
+			})
 		}
-		if len(round) == 0 {
-			w.mu.Lock()
-			round = slices.Collect(maps.Keys(w.subscriptions))
-			w.mu.Unlock()
-		}
-		turn := min(len(round), pulsesEachTime)
-		for _, scope := range round[:turn] {
-			w.pulse(scope)
-		}
-		round = round[turn:]
+		_ = pulses.Wait()
+		pause = max(pulseEvery, time.Duration(len(scopes))*time.Second/pulsesASecond)
 	}
 }
 

@@ -151,9 +151,11 @@ func (s service) renderMember(config *strings.Builder, m model.Member) error {
 // keepalived has no escapes, takes ! and # for comments and $ for variables, and
 // cuts a line at 1,024 bytes. So text is refused unless it is harmless.
 var (
-	plainPath = regexp.MustCompile(`^/[\w./?=&%:,;+@~*()\[\]-]{0,899}$`)
-	plainHost = regexp.MustCompile(`^\w[\w.:-]{0,254}$`)
+	plainPath = regexp.MustCompile(`^/[\w./?=&%:,;+@~*()\[\]-]*$`)
+	plainHost = regexp.MustCompile(`^\w[\w.:-]*$`)
 )
+
+const maxPath, maxHost = 900, 255
 
 func checker(hm model.HealthMonitor) (kind, options string, err error) {
 	switch {
@@ -163,9 +165,9 @@ func checker(hm model.HealthMonitor) (kind, options string, err error) {
 		return "TCP_CHECK", "", nil
 	case hm.Type != model.MonitorHTTP || hm.HTTPMethod != "GET":
 		return "", "", fmt.Errorf("a UDP pool cannot be checked by %q", strings.TrimSpace(string(hm.Type)+" "+hm.HTTPMethod))
-	case !plainPath.MatchString(hm.URLPath):
-		return "", "", fmt.Errorf("url_path cannot be %q for a UDP pool: keep it within 900 characters, and percent-encode ! # $ and '", hm.URLPath)
-	case hm.DomainName != "" && !plainHost.MatchString(hm.DomainName):
+	case len(hm.URLPath) > maxPath || !plainPath.MatchString(hm.URLPath):
+		return "", "", fmt.Errorf("url_path cannot be %q for a UDP pool: keep it within %d characters, and percent-encode ! # $ and '", hm.URLPath, maxPath)
+	case len(hm.DomainName) > maxHost || hm.DomainName != "" && !plainHost.MatchString(hm.DomainName):
 		return "", "", fmt.Errorf("domain_name cannot be %q", hm.DomainName)
 	}
 	if hm.HTTPVersion == "1.1" {

@@ -91,11 +91,13 @@ func (r *settingsReader) packaging() ovn.Agent {
 	return ovn.NeutronAgent
 }
 
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_.-]{0,253})$`)
+var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+const maxHostName = 254
 
 func (r *settingsReader) nova() model.Nova {
 	host, ok := r.line(optNovaHost)
-	if address, err := netip.ParseAddr(host.Text); ok && (err != nil || address.Zone() != "") && !hostName.MatchString(host.Text) {
+	if address, err := netip.ParseAddr(host.Text); ok && (err != nil || address.Zone() != "") && (len(host.Text) > maxHostName || !hostName.MatchString(host.Text)) {
 		r.check(host.Faultf("expected a host name or an IP address, and nothing after it"))
 	}
 	protocol, ok := r.line(optNovaProtocol)

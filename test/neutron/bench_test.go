@@ -19,8 +19,8 @@ import (
 
 const (
 	newConnections = 3
-	// The stock agent takes some ten seconds for each router.
-	benchPatience = time.Hour
+	// The stock agent takes some ten seconds for each router, and longer when there are many.
+	benchPatience = 5 * time.Minute
 )
 
 // bench is a site whose routers each have one tunnel, but for a spare one.
@@ -42,13 +42,17 @@ func TestBenchNeutron(t *testing.T) {
 			b.grow(t, routers)
 			sized.Run("plumbline", func(t *testing.T) {
 				start := func() *cloud.Process { return b.host.StartPlumbline(t) }
-				b.measureChanges(t, b.measureStart(t, start), start).Stop(t)
+				agent, err := b.measureStart(t, start)
+				must(t, err)
+				b.measureChanges(t, agent, start).Stop(t)
 				destroy(t, b.host)
 			})
 			sized.Run("stock", func(t *testing.T) {
 				start := func() *cloud.Process { return b.host.StartStock(t) }
-				agent := b.measureStart(t, start)
-				if routers == 1 { // Each change makes it visit every router, which takes minutes at 20.
+				agent, err := b.measureStart(t, start)
+				if err != nil {
+					b.figure(t, "cold start", "over %v: %v", benchPatience, err)
+				} else if routers == 1 { // Each change makes it visit every router, which takes minutes at 20.
 					agent = b.measureChanges(t, agent, start)
 				}
 				agent.Stop(t)
@@ -72,7 +76,7 @@ func (b *bench) grow(t *testing.T, routers int) {
 		}
 		b.Create(t, b.connection(b.addService(t, tenant), 0))
 	}
-	b.awaitTunnels(t, routers)
+	must(t, b.awaitTunnels(routers))
 	b.Sync(t)
 	agent.Stop(t)
 	destroy(t, b.host)
@@ -82,18 +86,20 @@ func (b *bench) figure(t *testing.T, name, format string, args ...any) {
 	fmt.Printf("%2d routers  %-9s  %-22s %s\n", b.routers, path.Base(t.Name()), name, fmt.Sprintf(format, args...))
 }
 
-// measureStart returns the running agent.
-func (b *bench) measureStart(t *testing.T, start func() *cloud.Process) *cloud.Process {
-	b.awaitTunnels(t, 0)
+// measureStart returns the running agent, and an error if it has not finished starting.
+func (b *bench) measureStart(t *testing.T, start func() *cloud.Process) (*cloud.Process, error) {
+	must(t, b.awaitTunnels(0))
 	lab.AwaitQuiet(t)
 	began := time.Now()
 	agent := start()
-	b.awaitTunnels(t, b.routers)
+	if err := b.awaitTunnels(b.routers); err != nil {
+		return agent, err
+	}
 	b.figure(t, "cold start", "%v", time.Since(began).Round(10*time.Millisecond))
 
 	own, gateways := megabytes(t, b.host)
 	b.figure(t, "memory (PSS)", "%.0f MB the agent, %.1f MB a gateway, %.0f MB in all", own, gateways/float64(b.routers), own+gateways)
-	return agent
+	return agent, nil
 }
 
 // measureChanges returns the agent that has replaced the running one.
@@ -133,8 +139,8 @@ func (b *bench) newConnection(t *testing.T) time.Duration {
 	return took
 }
 
-func (b *bench) awaitTunnels(t *testing.T, want int) {
-	until(t, func() error {
+func (b *bench) awaitTunnels(want int) error {
+	return poll(func() error {
 		if got := strings.Count(b.peer.Swanctl("--list-sas", "--ike", tunnel(0).Name), "INSTALLED"); got != want {
 			return fmt.Errorf("the peer has %d tunnels, want %d", got, want)
 		}
@@ -142,14 +148,16 @@ func (b *bench) awaitTunnels(t *testing.T, want int) {
 	})
 }
 
-// until polls often enough for a time taken around it, and seldom enough to leave the CPU to the agent.
 func until(t *testing.T, cond func() error) {
 	t.Helper()
+	must(t, poll(cond))
+}
+
+// poll asks often enough for a time taken around it, and seldom enough to leave the CPU to the agent.
+func poll(cond func() error) error {
 	for began := time.Now(); ; time.Sleep(max(50*time.Millisecond, time.Since(began)/50)) {
-		if err := cond(); err == nil {
-			return
-		} else if time.Since(began) > benchPatience {
-			t.Fatal(err)
+		if err := cond(); err == nil || time.Since(began) > benchPatience {
+			return err
 		}
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"unicode/utf8"
 )
 
-var hostNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,254}$`)
+var hostNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
 
 // CheckHostName fails for what cannot be a [Host]'s name.
 func CheckHostName(name string) error {
-	if !hostNamePattern.MatchString(name) {
+	if len(name) > 255 || !hostNamePattern.MatchString(name) {
 		return errors.New("a host's name is up to 255 letters, digits and _ . -, and begins with a letter or digit")
 	}
 	return nil
