@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -47,10 +48,15 @@ func readInlineSecret(v *value) secret.Secret {
 		v.refuse("%s", cause)
 		return secret.Secret{}
 	}
-	if strings.ContainsAny(v.node.Value, "\u00a0\u200b\ufeff") {
+	warnOfInvisibleSpace(v, v.node.Value)
+	return secret.New(v.node.Value)
+}
+
+// warnOfInvisibleSpace passes over a binary key, which may hold those bytes by chance.
+func warnOfInvisibleSpace(v *value, key string) {
+	if utf8.ValidString(key) && strings.ContainsAny(key, "\u00a0\u200b\ufeff") {
 		v.warn("the key holds a no-break or zero-width space, as text copied from a web page may")
 	}
-	return secret.New(v.node.Value)
 }
 
 // manglingOf says how YAML would change the key that was written, if it would.
@@ -111,10 +117,12 @@ func readSecretFile(v *value) secret.Secret {
 		v.muted = true
 	case file.err != nil:
 		v.refuse("cannot read %q%s: %v", name, where, withoutPath(file.err))
-	case strings.HasPrefix(key, "\ufeff") || strings.HasPrefix(key, "\xff\xfe"):
+	case strings.HasPrefix(key, "\ufeff") || strings.HasPrefix(key, "\xff\xfe") || strings.HasPrefix(key, "\xfe\xff"):
 		v.warn(fmt.Sprintf("%q begins with a byte-order mark, which counts as part of the key", name))
 	case key != strings.Trim(key, " \t\r\n"):
 		v.warn(fmt.Sprintf("%q begins or ends with a space or an empty line, which counts as part of the key", name))
+	default:
+		warnOfInvisibleSpace(v, key)
 	}
 	return file.key
 }

@@ -125,6 +125,11 @@ func TestKeyFilesLoseOneLineEnd(t *testing.T) {
 		{longest + "\r\n", longest, 0},
 		{"abc\n\n", "abc\n", 1},
 		{"\ufeffabc", "\ufeffabc", 1},
+		{"\xff\xfea\x00", "\xff\xfea\x00", 1},
+		{"\xfe\xff\x00a", "\xfe\xff\x00a", 1},
+		{"a\u00a0b\n", "a\u00a0b", 1},
+		{"abc\u200b\n", "abc\u200b", 1},
+		{"\xff\u00a0", "\xff\u00a0", 0},
 	} {
 		result, err := loadWithKeyFile(t, file.Options{}, holding(c.content, 0o600))
 		must(t, err)
