@@ -2,6 +2,7 @@ package file
 
 import (
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -51,7 +52,7 @@ func (l *loader) decode(documents []*document) model.Intent {
 	}
 	sortMembers(intent.LoadBalancers)
 	if !l.unusable && !slices.ContainsFunc(roots, saysWhatToOwn) {
-		roots[0].refuse(`the input has no bridges, namespaces, vpns, loadbalancers or metadata: to own nothing, write "vpns: {}"`)
+		roots[0].refuse(`the input has none of %s: to own nothing, write "vpns: {}"`, strings.Join(ownedSections(), ", "))
 	}
 	return intent
 }
@@ -63,7 +64,7 @@ func readTopLevel(root *value) bool {
 		root.refuse(`expected a mapping that begins with "version: 1"`)
 		return false
 	}
-	root.fields("version", "bridges", "namespaces", "ikepolicies", "ipsecpolicies", "vpns", "loadbalancers", "ovn", "metadata", "subnets")
+	root.fields(slices.Concat([]string{"version"}, ownedSections(), []string{"ikepolicies", "ipsecpolicies", "ovn"})...)
 	version := root.get("version")
 	if version == nil {
 		root.report(root.node, "version", `is required: begin the file with "version: 1"`)
@@ -85,8 +86,13 @@ func readTopLevel(root *value) bool {
 	return true
 }
 
+// ownedSections say what to own. The others only qualify them.
+func ownedSections() []string {
+	return []string{"bridges", "namespaces", "vpns", "loadbalancers", "metadata", "subnets"}
+}
+
 func saysWhatToOwn(root *value) bool {
-	return slices.ContainsFunc([]string{"bridges", "namespaces", "vpns", "loadbalancers", "metadata", "subnets"}, func(key string) bool { return root.get(key) != nil })
+	return slices.ContainsFunc(ownedSections(), func(key string) bool { return root.get(key) != nil })
 }
 
 func mergeSection(roots []*value, key string, scope func(name string) string) *value {

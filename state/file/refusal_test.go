@@ -91,7 +91,7 @@ func TestYAMLThatCannotBeUsed(t *testing.T) {
 	wantRefusals(t, []refusal{
 		{"", "the file is empty"},
 		{"---\n# nothing\n", "the file is empty"},
-		{top("ikepolicies: {p: }"), "has no bridges, namespaces, vpns, "},
+		{top("ikepolicies: {p: }"), "has none of bridges, namespaces, vpns, loadbalancers, metadata, subnets:"},
 		{top("vpns: {}\n---\nvpns: {}"), "4:1: a second YAML document"},
 		{top("vpns: {}\nvpns: {}"), `3:1: vpns: "vpns" is defined twice: here and at <stdin>:2:1`},
 		{port("<<: {mtu: 1400, mtu: 1500}"), `"mtu" is defined twice`},
