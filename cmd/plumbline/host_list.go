@@ -18,13 +18,13 @@ import (
 	"github.com/plumbline/plumbline/state/model"
 )
 
-// invited is the state of a host that has a token, and has never joined.
+// invited is the liveness of a host that has a token, and has never joined.
 const invited model.Liveness = "invited"
 
 type listedHost struct {
 	Name               string         `json:"name"`
 	Zone               string         `json:"zone,omitempty"`
-	State              model.Liveness `json:"state"`
+	Liveness           model.Liveness `json:"liveness"`
 	Since              time.Time      `json:"since,omitzero"`
 	Drained            bool           `json:"drained"`
 	Amphorae           int            `json:"amphorae"`
@@ -64,7 +64,7 @@ func listHosts(tx *store.Tx) ([]listedHost, error) {
 	}
 	byName := map[string]listedHost{}
 	for name, s := range standings {
-		byName[name] = listedHost{Name: name, Zone: s.TokenZone, State: invited, CertificateExpires: s.CertificateExpires, TokenExpires: s.TokenExpires}
+		byName[name] = listedHost{Name: name, Zone: s.TokenZone, Liveness: invited, CertificateExpires: s.CertificateExpires, TokenExpires: s.TokenExpires}
 	}
 	enrolled, err := tx.Hosts().List()
 	if err != nil {
@@ -72,7 +72,7 @@ func listHosts(tx *store.Tx) ([]listedHost, error) {
 	}
 	for _, stored := range enrolled {
 		h := byName[stored.Name]
-		h.Name, h.Zone, h.State, h.Since, h.Drained = stored.Name, stored.Zone, stored.Liveness, stored.Since, stored.Drained
+		h.Name, h.Zone, h.Liveness, h.Since, h.Drained = stored.Name, stored.Zone, stored.Liveness, stored.Since, stored.Drained
 		if h.Amphorae, err = amphoraeOn(tx, h.Name); err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func printHosts(hosts []listedHost) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tZONE\tSTATE\tAMPHORAE\tCREDENTIAL")
 	for _, h := range hosts {
-		state := string(h.State)
+		state := string(h.Liveness)
 		if h.Drained {
 			state += ", drained"
 		}

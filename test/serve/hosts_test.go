@@ -62,6 +62,7 @@ func TestHostFromInvitationToRemoval(t *testing.T) {
 	agent := s.NewDaemon(nil, "lb1", "run", "--controller", "127.0.0.1:9444,10.1.0.11:9443", "--token-file", s.Write("token", token))
 	agent.Launch()
 	s.Says(0, "lb1   east  alive  0         certificate until", "host", "list")
+	s.Says(0, `"liveness": "alive"`, "host", "list", "-o", "json")
 	lb := c.Create(serve.Web(serve.LANMember))
 	s.AwaitAnswer(lb.URL(), "10.1.0.11")
 	s.Says(1, "the order stands, but lb1 still has 1 amphora", "host", "drain", "lb1", "--wait", "10ms")
