@@ -27,6 +27,15 @@ func TestExamplesAreValid(t *testing.T) {
 	}
 }
 
+func TestValidateNamesEachService(t *testing.T) {
+	for example, want := range map[string]string{"this-host": "1 VPN", "loadbalancer": "1 load balancer", "metadata": "metadata", "api": "subnet"} {
+		out, err := exec.Command(lab.Binary(t), "validate", "-f", "../../examples/"+example+".yaml").Output()
+		if err != nil || !strings.Contains(string(out), want) {
+			t.Errorf("%s: %v: %q lacks %q", example, err, out, want)
+		}
+	}
+}
+
 // TestExamples fails for an example that has no script of its name.
 func TestExamples(t *testing.T) {
 	lab.Need(t, "busybox", "swanctl")

@@ -30,23 +30,30 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			connections := 0
-			for _, vpn := range intent.VPNs {
-				connections += len(vpn.Connections)
-			}
-			parts := []string{count(len(intent.Bridges), "bridge"), count(len(intent.Namespaces), "namespace"), count(len(intent.VPNs), "VPN"), count(connections, "connection")}
-			if len(intent.LoadBalancers) > 0 {
-				parts = append(parts, count(len(intent.LoadBalancers), "load balancer"))
-			}
-			if len(intent.Subnets) > 0 {
-				parts = append(parts, count(len(intent.Subnets), "subnet"))
-			}
-			_, err = fmt.Printf("Valid: %s.\n", strings.Join(parts, ", "))
+			_, err = fmt.Printf("Valid: %s.\n", summary(intent))
 			return err
 		},
 	}
 	in.addFlags(cmd)
 	return cmd
+}
+
+func summary(intent model.Intent) string {
+	connections := 0
+	for _, vpn := range intent.VPNs {
+		connections += len(vpn.Connections)
+	}
+	parts := []string{count(len(intent.Bridges), "bridge"), count(len(intent.Namespaces), "namespace"), count(len(intent.VPNs), "VPN"), count(connections, "connection")}
+	if len(intent.LoadBalancers) > 0 {
+		parts = append(parts, count(len(intent.LoadBalancers), "load balancer"))
+	}
+	if len(intent.Subnets) > 0 {
+		parts = append(parts, count(len(intent.Subnets), "subnet"))
+	}
+	if intent.Metadata != nil {
+		parts = append(parts, "metadata")
+	}
+	return strings.Join(parts, ", ")
 }
 
 func validateSettings(in input) error {
