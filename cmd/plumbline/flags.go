@@ -29,12 +29,20 @@ func (f checkedFlag) Set(value string) error {
 	return f.check(value)
 }
 
+// checkPath catches a shell's variable that was not set.
+func checkPath(name string) error {
+	if name == "" {
+		return errors.New("the path is empty")
+	}
+	return nil
+}
+
 func addFileFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().VarP(checkedFlag{path, "FILE", func(string) error {
+	cmd.Flags().VarP(checkedFlag{path, "FILE", func(name string) error {
 		if cmd.Flags().Changed("file") {
 			return errors.New("the input is the whole desired state, so give it once; a directory can hold several files")
 		}
-		return nil
+		return checkPath(name)
 	}}, "file", "f", "the desired state: a file, a directory of *.yaml and *.yml, or - for standard input")
 	_ = cmd.MarkFlagFilename("file", "yaml", "yml")
 }

@@ -26,7 +26,7 @@ func hostCommand() *cobra.Command {
 		Long: `Manage the hosts that run the API's load balancers. These commands act on the
 store, which they find by the same flags as serve, and the leader does the rest.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(inviteCommand(), hostListCommand(), hostDrainCommand(), hostUndrainCommand(), hostRemoveCommand(), rotateKeyCommand())
 	return cmd

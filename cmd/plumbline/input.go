@@ -7,11 +7,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/plumbline/plumbline/state/file"
-
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/internal/agent"
+	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 	"github.com/plumbline/plumbline/state/networks"
 	"github.com/plumbline/plumbline/state/neutron"
@@ -43,7 +42,7 @@ func (configFlag) Type() string   { return "PATH" }
 
 func (f configFlag) Set(name string) error {
 	*f.paths = append(*f.paths, neutron.ConfigPath{Name: name, Dir: f.dir})
-	return nil
+	return checkPath(name)
 }
 
 func (in *input) addFlags(cmd *cobra.Command) {

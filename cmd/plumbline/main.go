@@ -61,6 +61,7 @@ or stuck found trouble; 1 anything else.`,
 	root.AddCommand(moveCommand(), drainCommand(), undrainCommand(), metadataCommand())
 	root.AddCommand(serveCommand(), stuckCommand(), hostCommand(), proxyCommand())
 	explainArguments(root)
+	refuseUnknownTopics(root)
 	root.AddCommand(buildCommands...)
 	return root
 }

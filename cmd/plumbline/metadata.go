@@ -30,7 +30,7 @@ no such attribute. With -f it is a key on the logical switch, unless the file se
 		Example: `  plumbline metadata disable backup-net --config-dir /etc/neutron/server.d
   plumbline metadata list -f /etc/plumbline -o json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	set := func(verb, short string, position model.Switch) *cobra.Command {
 		return switchCommand(&cobra.Command{Use: verb + " NETWORK...", Short: short, Args: cobra.MinimumNArgs(1)}, new(input),

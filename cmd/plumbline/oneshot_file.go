@@ -4,14 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/plumbline/plumbline/state/networks"
-
 	"github.com/spf13/cobra"
 
 	"github.com/plumbline/plumbline/engine"
 	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/state/cluster"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/networks"
 )
 
 // runOnFile is a one-shot run on this host's share of a file, which outside a cluster is all of it.

@@ -10,11 +10,10 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/plumbline/plumbline/internal/agent"
-
 	"golang.org/x/term"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/internal/agent"
 	"github.com/plumbline/plumbline/state/model"
 )
 

@@ -9,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plumbline/plumbline/internal/ovn"
-	"github.com/plumbline/plumbline/state/neutron"
-
 	"github.com/prometheus/procfs"
 
 	"github.com/plumbline/plumbline/drivers/metadata"
+	"github.com/plumbline/plumbline/internal/ovn"
 	"github.com/plumbline/plumbline/state/model"
+	"github.com/plumbline/plumbline/state/neutron"
 )
 
 const (

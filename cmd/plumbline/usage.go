@@ -30,6 +30,27 @@ func explainArguments(parent *cobra.Command) {
 	}
 }
 
+// refuseUnknownTopics makes wrong usage of cobra's own commands an error. They would print
+// help and succeed, and a script would save that as a shell's completion.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = showHelp
+		}
+	}
+}
+
+// showHelp is for a command that only has others below it. Cobra checks no arguments of one that cannot run.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
 func isFile(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
