@@ -75,29 +75,25 @@ func (dr Driver) Compile(ctx context.Context, n model.MetadataNetwork) (*engine.
 		guards = append(guards, engine.After(deaf.Key()))
 	}
 	host := network.Host{Instance: dr.Instance, Switches: dr.Switches, OVS: dr.Host.OVS, OVSTLS: dr.Host.OVSTLS}
-	host.Wire(ctx, d, network.Wiring{Scope: scope, Netns: netns, Ports: []model.Port{port}, Guards: guards, Unannounced: true})
+	links := host.Wire(ctx, d, network.Wiring{Scope: scope, Netns: netns, Ports: []model.Port{port}, Guards: guards, Unannounced: true})
 	l := listener{Site: site}
 	d.Add(l, engine.After(process.Key("", processName)).IfManaged())
-	dr.addChecksumRule(ctx, d, netns, append([]engine.Dep{engine.After(l.Key())}, network.AfterAddresses(netns, port)...))
+	rule := checksumTable(netns)
+	if veth, known := links[port.Name]; !known {
+		d.Hold(rule.Key(), nil) // The link says why.
+	} else if veth.NoChecksumOffload {
+		// The listener is named last, so that it is opened while OVN installs the port.
+		d.Add(rule, append(network.AfterAddresses(netns, port), engine.After(l.Key()))...)
+	}
 	return d, nil
 }
 
-// addChecksumRule mends what a userspace switch would pass on unfinished, should
+// checksumTable mends what a userspace switch would pass on unfinished, should
 // the link's offload be turned on again. So no answer has to wait for it.
-func (dr Driver) addChecksumRule(ctx context.Context, d *engine.Desired, netns string, serving []engine.Dep) {
-	rule := iptables.Table{Netns: netns, Name: "mangle", Chains: []iptables.Chain{
+func checksumTable(netns string) iptables.Table {
+	return iptables.Table{Netns: netns, Name: "mangle", Chains: []iptables.Chain{
 		{Name: "POSTROUTING", From: []string{"POSTROUTING"}, Rules: []string{ChecksumRule}},
 	}}
-	var bridge ovsport.BridgeInfo
-	name, err := dr.Switches.IntegrationBridge(ctx, dr.Host.OVS)
-	if err == nil {
-		bridge, err = dr.Switches.Bridge(ctx, dr.Host.OVS, name)
-	}
-	if err != nil || !bridge.Exists {
-		d.Hold(rule.Key(), nil) // The link says why.
-	} else if bridge.Userspace {
-		d.Add(rule, serving...)
-	}
 }
 
 // stockName is that of both ends of a network's veth, but for their last digit.

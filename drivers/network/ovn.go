@@ -13,11 +13,10 @@ import (
 
 // attachToOVN finds the integration bridge, and what it asks of a link.
 func (h Host) attachToOVN(ctx context.Context, scope string, l *link.Link, port *ovsport.Port) (err error) {
-	if port.Bridge == "" {
-		port.Bridge, err = h.Switches.IntegrationBridge(ctx, h.OVS)
-	}
 	var bridge ovsport.BridgeInfo
-	if err == nil {
+	if port.Bridge == "" {
+		port.Bridge, bridge, err = h.Switches.IntegrationBridge(ctx, h.OVS)
+	} else {
 		bridge, err = h.Switches.Bridge(ctx, h.OVS, port.Bridge)
 	}
 	switch {

@@ -32,8 +32,9 @@ type Wiring struct {
 	Unannounced bool
 }
 
-// Wire adds the wiring to d. A port that has nothing to attach to waits alone.
-func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) {
+// Wire adds the wiring to d, and returns the ports' links by name. A port that
+// has nothing to attach to waits alone, and has none.
+func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) map[string]link.Link {
 	// Until its link-local address is past duplicate detection, a port cannot
 	// find the neighbour for a forwarded packet.
 	const acceptDAD = "net.ipv6.conf.default.accept_dad"
@@ -46,8 +47,12 @@ func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) {
 		d.Add(r, deps...)
 		d.Audit(r.Key())
 	}
+	links := map[string]link.Link{}
 	for _, port := range w.Ports {
-		plugged := h.plug(ctx, d, w, port)
+		l, plugged := h.plug(ctx, d, w, port)
+		if l != nil {
+			links[port.Name] = *l
+		}
 		for _, prefix := range port.Addresses {
 			add(address.Address{Netns: w.Netns, Link: port.Name, Prefix: prefix}, plugged)
 		}
@@ -58,6 +63,7 @@ func (h Host) Wire(ctx context.Context, d *engine.Desired, w Wiring) {
 	for _, r := range w.Routes {
 		add(route.Route{Netns: w.Netns, To: r.To, Via: r.Via}, w.onLink(r.Via))
 	}
+	return links
 }
 
 // everything is the prefix of all addresses of a family.
@@ -85,9 +91,9 @@ func (w Wiring) onLink(via netip.Addr) []engine.Dep {
 	return deps
 }
 
-// plug adds a port's link, and returns what its addresses must wait for so
-// that their announcement gets through.
-func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.Port) []engine.Dep {
+// plug adds a port's link and returns it, or nil if it is held. It also returns
+// what the addresses must wait for so that their announcement gets through.
+func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.Port) (*link.Link, []engine.Dep) {
 	l := link.Link{Netns: w.Netns, Name: port.Name, MAC: port.MAC, MTU: port.MTU, HostEnd: port.SwitchName}
 	if l.MAC == nil {
 		l.MAC = model.StableMAC(w.Netns+"/"+port.Name, port.Addresses)
@@ -108,17 +114,17 @@ func (h Host) plug(ctx context.Context, d *engine.Desired, w Wiring, port model.
 	if err != nil {
 		d.Hold(l.Key(), err)
 		d.Hold(switchPort.Key(), nil)
-		return nil
+		return nil, nil
 	}
 	d.Add(l, w.Guards...)
 	if !l.Detached {
-		return nil
+		return &l, nil
 	}
 	d.Add(switchPort)
 	if port.OVNPort != "" && !w.Unannounced {
 		d.TendWith(h.announcer(switchPort))
 	}
-	return []engine.Dep{engine.After(switchPort.Key())}
+	return &l, []engine.Dep{engine.After(switchPort.Key())}
 }
 
 // attach finds out what a port's parent is.

@@ -43,15 +43,18 @@ func bindingChanges(have, want Port) (changes engine.Changes) {
 	return changes
 }
 
-// IntegrationBridge names the bridge that ovn-controller uses. Its errors are
-// those of [Switches.Bridge].
-func (sw *Switches) IntegrationBridge(ctx context.Context, endpoint string) (string, error) {
-	var roots []rootRow
-	if err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&roots)); err != nil {
-		return "", err
+// IntegrationBridge is [Switches.Bridge] for the one that ovn-controller uses, and names it too.
+func (sw *Switches) IntegrationBridge(ctx context.Context, endpoint string) (string, BridgeInfo, error) {
+	var (
+		roots   []rootRow
+		bridges []bridgeRow
+	)
+	if err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&roots), ovsdb.Select(&bridges)); err != nil {
+		return "", BridgeInfo{}, err
 	}
 	ids := only(roots).ExternalIDs
-	return cmp.Or(ids["ovn-bridge-"+ids["system-id"]], ids["ovn-bridge"], "br-int"), nil
+	name := cmp.Or(ids["ovn-bridge-"+ids["system-id"]], ids["ovn-bridge"], "br-int")
+	return name, bridgeAmong(bridges, name), nil
 }
 
 // arrival is the recent past of an OVN port. Losing it costs one announcement.

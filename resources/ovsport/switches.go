@@ -76,11 +76,19 @@ type BridgeInfo struct {
 // Bridge looks a bridge up. An error, [ErrNotRunning] aside, means unknown.
 func (sw *Switches) Bridge(ctx context.Context, endpoint, name string) (BridgeInfo, error) {
 	var bridges []bridgeRow
-	err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&bridges, ovsdb.Named(name)))
-	if err != nil || len(bridges) == 0 {
+	if err := sw.at(endpoint).lookUp(ctx, ovsdb.Select(&bridges, ovsdb.Named(name))); err != nil {
 		return BridgeInfo{}, err
 	}
-	return BridgeInfo{Exists: true, Userspace: bridges[0].DatapathType == "netdev"}, nil
+	return bridgeAmong(bridges, name), nil
+}
+
+func bridgeAmong(bridges []bridgeRow, name string) BridgeInfo {
+	for _, bridge := range bridges {
+		if bridge.Name == name {
+			return BridgeInfo{Exists: true, Userspace: bridge.DatapathType == "netdev"}
+		}
+	}
+	return BridgeInfo{}
 }
 
 // server is the database at one endpoint.
@@ -106,8 +114,8 @@ func (db server) transact(ctx context.Context, ops ...ovsdb.Op) error {
 }
 
 // lookUp is a read that tells a host without Open vSwitch from an outage.
-func (db server) lookUp(ctx context.Context, op ovsdb.Op) error {
-	err := db.transact(ctx, op)
+func (db server) lookUp(ctx context.Context, ops ...ovsdb.Op) error {
+	err := db.transact(ctx, ops...)
 	if errors.Is(err, fs.ErrNotExist) && !notedByAnyone(db.endpoint) {
 		return fmt.Errorf("%w at %s", ErrNotRunning, db.endpoint)
 	}

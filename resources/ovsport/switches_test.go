@@ -31,6 +31,25 @@ func TestBridge(t *testing.T) {
 	})
 }
 
+func TestIntegrationBridge(t *testing.T) {
+	onBench(t, func(b bench) {
+		b.sh("ovs-vsctl --no-wait add-br kernel")
+		for _, step := range []struct {
+			ids, name string
+			info      BridgeInfo
+		}{
+			{"system-id=here", "br-int", BridgeInfo{}},
+			{"ovn-bridge=kernel", "kernel", BridgeInfo{Exists: true}},
+			{"ovn-bridge-here=br1", "br1", BridgeInfo{Exists: true, Userspace: true}},
+		} {
+			b.sh("ovs-vsctl --no-wait set Open_vSwitch . external_ids:" + step.ids)
+			if name, info, err := b.switches.IntegrationBridge(b.Context(), endpoint); name != step.name || info != step.info || err != nil {
+				b.Errorf("after %s: got %s, %+v, %v; want %s, %+v", step.ids, name, info, err, step.name, step.info)
+			}
+		}
+	})
+}
+
 func TestWatch(t *testing.T) {
 	onBench(t, func(b bench) {
 		var dirty sync.Map

@@ -3,6 +3,7 @@ package metadata_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -259,5 +260,21 @@ func TestOutages(t *testing.T) {
 		h.plumbline("destroy", "--instance", "neutron")
 		h.removed(n)
 		h.shows("ls /run; cat /proc/[0-9]*/comm", "!plumbline")
+	})
+}
+
+// OVN takes longest, so it gets the port first; no answer waits for the checksum rule.
+func TestTheOrderOfANewNetworksSteps(t *testing.T) {
+	h := newHost(t)
+	if h == nil {
+		return
+	}
+	h.boot(h.network(), "10.0.0.5")
+	order := regexp.MustCompile(`(?s)\+ ovs-port .*\+ metadata-listener .*\+ iptables `)
+	h.eventually("a plan with the port, the listener and the rule in that order", func() error {
+		if plan, _ := h.try(h.inCloud("reconcile", "--dry-run")...); !order.MatchString(plan) {
+			return fmt.Errorf("it is:\n%s", plan)
+		}
+		return nil
 	})
 }
