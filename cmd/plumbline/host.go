@@ -15,6 +15,7 @@ import (
 	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/internal/octavia/store"
+	"github.com/plumbline/plumbline/state/model"
 )
 
 const longestInvitation = 30 * 24 * time.Hour
@@ -93,6 +94,14 @@ A host that has joined already gets a new certificate by it, and its old one is 
 func amphoraeOn(tx *store.Tx, host string) (int, error) {
 	all, err := tx.AmphoraeOn(host)
 	return len(slices.DeleteFunc(all, func(a record.Amphora) bool { return a.Status == record.AmphoraDeleted })), err
+}
+
+// amphoraeLeftOn omits those that a dead host has lost to others, since it cannot say that they are gone.
+func amphoraeLeftOn(tx *store.Tx, host string, liveness model.Liveness) ([]record.Amphora, error) {
+	all, err := tx.AmphoraeOn(host)
+	return slices.DeleteFunc(all, func(a record.Amphora) bool {
+		return a.Status == record.AmphoraDeleted || liveness == model.Dead && !a.Wanted()
+	}), err
 }
 
 func countAmphorae(n int) string {

@@ -12,7 +12,6 @@ import (
 	"github.com/plumbline/plumbline/internal/octavia/record"
 	"github.com/plumbline/plumbline/internal/octavia/store"
 	"github.com/plumbline/plumbline/internal/wait"
-	"github.com/plumbline/plumbline/state/model"
 )
 
 func hostDrainCommand() *cobra.Command {
@@ -64,14 +63,10 @@ func (d *hostDrain) look(tx *store.Tx) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	here, err := tx.AmphoraeOn(d.host)
+	here, err := amphoraeLeftOn(tx, d.host, host.Liveness)
 	if err != nil {
 		return err
 	}
-	// A dead host cannot say that those which have moved are gone.
-	here = slices.DeleteFunc(here, func(a record.Amphora) bool {
-		return a.Status == record.AmphoraDeleted || host.Liveness == model.Dead && !a.Wanted()
-	})
 	for _, a := range here {
 		if a.LoadBalancer != "" {
 			d.balancers[a.LoadBalancer] = true

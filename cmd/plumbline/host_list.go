@@ -73,9 +73,11 @@ func listHosts(tx *store.Tx) ([]listedHost, error) {
 	for _, stored := range enrolled {
 		h := byName[stored.Name]
 		h.Name, h.Zone, h.Liveness, h.Since, h.Drained = stored.Name, stored.Zone, stored.Liveness, stored.Since, stored.Drained
-		if h.Amphorae, err = amphoraeOn(tx, h.Name); err != nil {
+		left, err := amphoraeLeftOn(tx, h.Name, h.Liveness)
+		if err != nil {
 			return nil, err
 		}
+		h.Amphorae = len(left)
 		byName[h.Name] = h
 	}
 	hosts := slices.AppendSeq([]listedHost{}, maps.Values(byName))
