@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
 	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 	"github.com/plumbline/plumbline/internal/rundir"
 	"github.com/plumbline/plumbline/state/model"
@@ -21,6 +20,7 @@ type cache struct {
 	instance   string
 	log        *slog.Logger
 	sent, last *hostapi.Assignment
+	written    *hostapi.Assignment // what the file has, or nil
 	read       bool
 }
 
@@ -35,7 +35,12 @@ func (c *cache) keep(sent *hostapi.Assignment) *hostapi.Assignment {
 		return c.last
 	}
 	c.sent, c.last = sent, completed(sent, c.recall())
+	if sameIntent(c.last, c.written) {
+		return c.last
+	}
+	c.written = c.last
 	if err := c.write(c.last); err != nil { // An outdated one is worse than none.
+		c.written = nil
 		c.log.Warn("after a restart, nothing will be repaired until a leader answers", "error", errors.Join(err, Forget(c.instance)))
 	}
 	return c.last
@@ -62,8 +67,8 @@ func (c *cache) write(a *hostapi.Assignment) error {
 	if len(a.LoadBalancers)+len(a.Spares)+len(a.Remove)+len(a.Leave)+len(a.Clear) == 0 {
 		return Forget(c.instance)
 	}
-	kept := *a
-	kept.Watched, kept.Heartbeat = nil, heartbeat.Orders{} // Only a leader has a use for these.
+	kept := intentOf(a)
+	kept.Version = a.Version
 	text, err := kept.Encode()
 	if err != nil {
 		return err

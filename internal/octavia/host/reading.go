@@ -2,8 +2,11 @@ package host
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 
+	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
+	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -13,6 +16,24 @@ const (
 	notStored = "the store has no such load balancer, so it is left as it is"
 	unowned   = "its rows are left as they are while no leader answers, since another host may be writing them"
 )
+
+// intentOf leaves out what only says how to report to a leader. That changes
+// as each load balancer is finished, and must not cost work for all the others.
+func intentOf(a *hostapi.Assignment) hostapi.Assignment {
+	intent := *a
+	intent.Version, intent.Watched, intent.Heartbeat = "", nil, heartbeat.Orders{}
+	return intent
+}
+
+// sameIntent takes nil for either.
+func sameIntent(a, b *hostapi.Assignment) bool {
+	return a == b || a != nil && b != nil && reflect.DeepEqual(intentOf(a), intentOf(b))
+}
+
+// readsAs reports whether both give the same reading.
+func (g grounds) readsAs(other grounds) bool {
+	return g.site == other.site && g.outage == other.outage && sameIntent(g.assigned, other.assigned)
+}
 
 // reading is given the scopes that are here, and that the assignment does not name.
 func (g grounds) reading(unnamed []string) model.Reading {

@@ -182,10 +182,11 @@ func (s *Source) publish(ctx context.Context, deliver func(model.Reading)) {
 		if g.site == nil || g.assigned == nil && g.outage == "" {
 			continue
 		}
-		if now := s.unnamed(g.assigned); g != delivered || !slices.Equal(now, unnamed) {
+		now := s.unnamed(g.assigned)
+		if !g.readsAs(delivered) || !slices.Equal(now, unnamed) {
 			deliver(g.reading(now))
-			delivered, unnamed = g, now
 		}
+		delivered, unnamed = g, now
 		if g.assigned != nil {
 			s.review(g, probes)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/plumbline/plumbline/internal/lab"
 	"github.com/plumbline/plumbline/internal/octavia/heartbeat"
 	"github.com/plumbline/plumbline/internal/octavia/hostapi"
+	"github.com/plumbline/plumbline/internal/secret"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -205,6 +206,35 @@ func TestChangeAndItsOutcomeWaitForNoTimer(t *testing.T) {
 		}
 		if r.stop(); !r.reported().Stopping {
 			r.Error("the leader was not told of a clean stop")
+		}
+	})
+}
+
+func TestOnlyNewIntentIsDeliveredAndCached(t *testing.T) {
+	withRig(t, func(r *rig) {
+		cached := func() string {
+			text, err := os.ReadFile(cachePath(r.Name()))
+			if err != nil {
+				r.Fatal(err)
+			}
+			return string(text)
+		}
+		withKey := func(key string) []model.LoadBalancer {
+			all := balancers("x")
+			all[0].Listeners = []model.Listener{{TLS: &model.ListenerTLS{Default: &model.Certificate{Key: secret.New(key)}}}}
+			return all
+		}
+		r.assign(hostapi.Assignment{LoadBalancers: withKey("old key"), Watched: []string{"x"}})
+		before := cached()
+		r.set(func() { r.reading = model.Reading{} })
+
+		r.assign(hostapi.Assignment{LoadBalancers: withKey("old key"), Heartbeat: heartbeat.Orders{Interval: time.Second}})
+		if r.keeps(""); cached() != before || r.reported().Version != "0++" {
+			r.Errorf("reported version %s, and cached %s", r.reported().Version, cached())
+		}
+		r.assign(hostapi.Assignment{LoadBalancers: withKey("new key")})
+		if r.keeps("x"); !strings.Contains(cached(), "new key") {
+			r.Errorf("cached %s", cached())
 		}
 	})
 }
