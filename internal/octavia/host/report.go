@@ -90,22 +90,36 @@ func (ps *probes) follow(watched []string, all map[string]model.Progress) map[st
 	return statuses
 }
 
-// start asks often at first, because the end of a change waits for the answer.
+// start asks often at first, because the end of a change waits for a good answer.
 func (ps *probes) start(id string, after model.Progress) *probe {
 	ctx, stop := context.WithCancel(ps.ctx)
 	p, began := &probe{after: after, stop: stop}, time.Now()
 	ps.running.Go(func() {
 		for {
-			if status := ps.host.Status(ctx, id); !reflect.DeepEqual(&status, p.status.Swap(&status)) {
+			status := ps.host.Status(ctx, id)
+			if !reflect.DeepEqual(&status, p.status.Swap(&status)) {
 				ps.changed()
 			}
-			longest := max(probeEvery, probePace*time.Duration(ps.count.Load()))
-			if !wait.For(ctx, min(max(time.Since(began)/4, 10*time.Millisecond), longest)) {
+			pause := max(probeEvery, probePace*time.Duration(ps.count.Load()))
+			if !settled(status) {
+				pause = min(pause, max(time.Since(began)/4, 10*time.Millisecond))
+			}
+			if !wait.For(ctx, pause) {
 				return
 			}
 		}
 	})
 	return p
+}
+
+// settled reports whether a leader has nothing better to wait for. A pair never is, since its VIP may move.
+func settled(status model.LoadBalancerStatus) bool {
+	for _, a := range status.Amphorae {
+		if a.Role != model.RoleStandalone || a.Status != model.Active {
+			return false
+		}
+	}
+	return !status.Unknown && status.OperatingStatus == model.OperatingOnline
 }
 
 // close is called once ctx has ended.

@@ -32,6 +32,8 @@ type rig struct {
 	reading  model.Reading
 	progress map[string]model.Progress
 	spares   map[string]model.Progress
+	status   model.LoadBalancerStatus // of any load balancer
+	asked    int                      // how often it was asked for
 	// These are the controllers'.
 	assignment hostapi.Assignment
 	revised    chan struct{}
@@ -106,8 +108,10 @@ func (r *rig) Spares() (all map[string]model.Progress) {
 	return all
 }
 
-func (r *rig) Status(_ context.Context, id string) model.LoadBalancerStatus {
-	return model.LoadBalancerStatus{Name: id}
+func (r *rig) Status(_ context.Context, id string) (status model.LoadBalancerStatus) {
+	r.set(func() { status, r.asked = r.status, r.asked+1 })
+	status.Name = id
+	return status
 }
 
 // keeps demands the load balancers of the last reading, and the scopes that it leaves alone or removes.
@@ -208,6 +212,37 @@ func TestChangeAndItsOutcomeWaitForNoTimer(t *testing.T) {
 			r.Error("the leader was not told of a clean stop")
 		}
 	})
+}
+
+func TestStatusIsAskedOftenOnlyWhileABetterMayCome(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		role      model.Role
+		state     model.State
+		operating model.OperatingStatus
+		often     bool
+	}{
+		{"online", model.RoleStandalone, model.Active, model.OperatingOnline, false},
+		{"degraded", model.RoleStandalone, model.Active, model.OperatingDegraded, true},
+		{"down", model.RoleStandalone, model.Down, model.OperatingOnline, true},
+		{"paired", model.RoleMaster, model.Active, model.OperatingOnline, true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			withRig(t, func(r *rig) {
+				r.set(func() {
+					r.status.OperatingStatus, r.status.Amphorae = c.operating, map[string]model.AmphoraStatus{"x": {Role: c.role, Status: c.state}}
+				})
+				r.assign(hostapi.Assignment{LoadBalancers: balancers("x"), Watched: []string{"x"}})
+				r.pass("x", model.Progress{Revision: 1})
+				r.after(probeEvery * 3 / 2)
+				r.set(func() {
+					if r.asked < 2 || r.asked > 2 != c.often {
+						r.Errorf("it was asked %d times", r.asked)
+					}
+				})
+			})
+		})
+	}
 }
 
 func TestOnlyNewIntentIsDeliveredAndCached(t *testing.T) {

@@ -85,6 +85,6 @@ type Progress struct {
 	// Progress is zero until a pass has acted on just what the assignment says of it.
 	model.Progress
 	// Status is there for a watched one, from soon after that pass. It is asked often
-	// at first, and then every second.
+	// at first, unless nothing better can come, and then every second.
 	Status *model.LoadBalancerStatus `json:"status,omitempty"`
 }
