@@ -129,7 +129,7 @@ func (m *metrics) Collect(ch chan<- prometheus.Metric) {
 		out.add("plumbline_scopes", "Scopes, by phase.", phases[phase], "phase", string(phase))
 	}
 	out.add("plumbline_scopes_slowed", "Scopes whose repairs are held back because drift keeps returning.", slowed)
-	m.collectHealth(out, status)
+	m.collectHealth(out, status.DaemonStatus)
 }
 
 func (m *metrics) collectHealth(out samples, daemon DaemonStatus) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/plumbline/plumbline/engine"
+	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -30,6 +31,36 @@ type DaemonStatus struct {
 	SurveyError string                     `json:"survey_error,omitempty"`
 }
 
+// statusAnswer is a daemon's answer on its control socket.
+type statusAnswer struct {
+	DaemonStatus
+	// FileFaults are the lines of SourceError that blame the file. The others tell of what could not be asked.
+	FileFaults []string `json:"file_faults,omitempty"`
+}
+
+// fileFaults picks the lines of a reading's fault that only an edit can mend.
+func fileFaults(err error) (lines []string) {
+	if joined, is := err.(interface{ Unwrap() []error }); is {
+		for _, part := range joined.Unwrap() {
+			lines = append(lines, fileFaults(part)...)
+		}
+	} else if _, is := errors.AsType[file.Fault](err); is {
+		lines = strings.Split(err.Error(), "\n")
+	}
+	return lines
+}
+
+func (s statusAnswer) sourceProblems() (problems []engine.Problem) {
+	for line := range strings.Lines(s.SourceError) {
+		problem := engine.Problem{Type: engine.Unknown, Scope: model.HostScope, Message: "the last good state is kept: " + strings.TrimSpace(line)}
+		if slices.Contains(s.FileFaults, strings.TrimSuffix(line, "\n")) {
+			problem.Type = engine.Invalid
+		}
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
 func (h Hold) message() string {
 	return fmt.Sprintf("a change that removes %d scopes is held until %s: undo it, or run plumbline confirm",
 		len(h.Scopes), h.Until.Format(time.TimeOnly))
@@ -43,12 +74,13 @@ func (h *Hold) joined(other *Hold) *Hold {
 	return &Hold{Scopes: slices.Concat(h.Scopes, other.Scopes), Until: slices.MinFunc([]time.Time{h.Until, other.Until}, time.Time.Compare)}
 }
 
-func (d *daemon) status() DaemonStatus {
+func (d *daemon) status() statusAnswer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	faults, _ := d.feeds.complaints()
-	s := DaemonStatus{Source: d.feeds.String(), SourceError: strings.Join(faults, "\n"), Scopes: d.loop.Standings()}
+	s := statusAnswer{DaemonStatus: DaemonStatus{Source: d.feeds.String(), SourceError: strings.Join(faults, "\n"), Scopes: d.loop.Standings()}}
 	for _, f := range d.feeds {
+		s.FileFaults = append(s.FileFaults, fileFaults(f.latest.Fault())...)
 		if s.StaleSince.IsZero() || !f.staleSince.IsZero() && f.staleSince.Before(s.StaleSince) {
 			s.StaleSince = f.staleSince
 		}
@@ -88,7 +120,7 @@ func addDaemonStatus(ctx context.Context, instance string, holder Holder, status
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	var s DaemonStatus
+	var s statusAnswer
 	if err := request(ctx, controlPath(instance, holder.Services), "status", Order{}, &s); err != nil {
 		problem(engine.Unknown, model.HostScope, fmt.Sprintf("the daemon, %s, does not answer", holder))
 	}
@@ -96,11 +128,9 @@ func addDaemonStatus(ctx context.Context, instance string, holder Holder, status
 	if _, taken := status.Daemons[instance]; taken {
 		instance += "/" + string(holder.Services[0])
 	}
-	status.Daemons[instance] = s
+	status.Daemons[instance] = s.DaemonStatus
 
-	for fault := range strings.Lines(s.SourceError) {
-		problem(engine.Invalid, model.HostScope, "the last good state is kept: "+strings.TrimSpace(fault))
-	}
+	status.Problems = append(status.Problems, s.sourceProblems()...)
 	if s.Held != nil {
 		problem(engine.Waiting, model.HostScope, s.Held.message())
 	}

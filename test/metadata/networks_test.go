@@ -188,7 +188,7 @@ func TestOutages(t *testing.T) {
 	})
 	h.step("OVN is away", func() {
 		h.ovn.StopSouthbound()
-		h.shows(h.program+" status", "the last good state is kept")
+		h.shows(h.program+" status", "unknown host: the last good state is kept")
 		h.sh("ip -n %s address add 192.0.2.77/32 dev %s", n.netns, n.inner)
 		h.shows("ip -n "+n.netns+" address", "!192.0.2.77")
 		h.stop(syscall.SIGTERM)

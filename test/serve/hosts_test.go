@@ -86,7 +86,7 @@ func TestHostFromInvitationToRemoval(t *testing.T) {
 
 	t.Log("a removed host says why it hears nobody, and goes on serving")
 	s.Says(0, "warning: lb1 had 1 amphora", "host", "remove", "lb1")
-	s.Says(0, "no leader answers: 127.0.0.1:9444: connect: connection refused; 10.1.0.11:9443: the certificate of lb1 has been revoked", "status")
+	s.Says(0, "! unknown host: the last good state is kept: no leader answers: 127.0.0.1:9444: connect: connection refused; 10.1.0.11:9443: the certificate of lb1 has been revoked", "status")
 	s.AwaitAnswer(lb.URL(), "10.1.0.11")
 	agent.Stop()
 	c.Stop()
