@@ -11,7 +11,6 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"github.com/plumbline/plumbline/internal/lists"
 	"github.com/plumbline/plumbline/internal/oslo/config"
 	"github.com/plumbline/plumbline/internal/secret"
 )
@@ -50,8 +49,7 @@ func Options(section string) []config.Option {
 		{"cafile", "ca_certificates_file"},
 		{"endpoint_override", "endpoint"},
 	} {
-		keys := lists.Map(names, func(name string) config.Key { return config.Key{Section: section, Name: name} })
-		options = append(options, config.Option{Key: keys[0], Formerly: keys[1:]})
+		options = append(options, config.Declare(section, names[0], "", names[1:]...))
 	}
 	return options
 }

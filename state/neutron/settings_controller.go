@@ -14,11 +14,11 @@ import (
 
 // The server's options that the metadata controller reads. docs/options.md lists them too.
 var (
-	optMetadataEnabled = declare("ovn", "ovn_metadata_enabled", "false")
-	optSyncMode        = declare("ovn", "neutron_sync_mode", "log")
-	optAuthStrategy    = declare(config.DefaultSection, "auth_strategy", "keystone")
-	optBindHost        = declare(config.DefaultSection, "bind_host", "0.0.0.0")
-	optBindPort        = declare(config.DefaultSection, "bind_port", "9696")
+	optMetadataEnabled = config.Declare("ovn", "ovn_metadata_enabled", "false")
+	optSyncMode        = config.Declare("ovn", "neutron_sync_mode", "log")
+	optAuthStrategy    = config.Declare(config.DefaultSection, "auth_strategy", "keystone")
+	optBindHost        = config.Declare(config.DefaultSection, "bind_host", "0.0.0.0")
+	optBindPort        = config.Declare(config.DefaultSection, "bind_port", "9696")
 )
 
 // The sections that may lead to the API: our own, and the server's account.
@@ -91,7 +91,7 @@ func (r *settingsReader) api() openstack.Config {
 			host = "localhost"
 		}
 		api.Endpoint = cmp.Or(api.Endpoint, "http://"+net.JoinHostPort(host, r.name(optBindPort)))
-	case r.text(declare(apiSection, "auth_type", "")) == "":
+	case r.text(config.Declare(apiSection, "auth_type", "")) == "":
 		endpoint := api.Endpoint
 		api, err = openstack.ReadConfig(r.files, accountSection)
 		api.Endpoint = endpoint

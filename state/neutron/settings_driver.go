@@ -70,7 +70,7 @@ type optionLimit struct {
 }
 
 var configSourceLimit = optionLimit{
-	declare(config.DefaultSection, "config_source", ""),
+	config.Declare(config.DefaultSection, "config_source", ""),
 	func(deviceDriver) bool { return true },
 	oneOf(""),
 	"only files and the environment are read",
@@ -79,13 +79,13 @@ var configSourceLimit = optionLimit{
 var optionLimits = []optionLimit{
 	configSourceLimit,
 	{
-		declare(config.DefaultSection, "interface_driver", "openvswitch"),
+		config.Declare(config.DefaultSection, "interface_driver", "openvswitch"),
 		func(d deviceDriver) bool { return !d.l3 },
 		oneOf("openvswitch", "neutron.agent.linux.interface.OVSInterfaceDriver"),
 		"ports are plugged as by the openvswitch driver",
 	},
 	{
-		declare("strongswan", "default_config_area", "/etc/strongswan.d"),
+		config.Declare("strongswan", "default_config_area", "/etc/strongswan.d"),
 		runs("strongswan"),
 		oneOf("/etc/strongswan.d", "/etc/strongswan/strongswan.d", "/usr/share/strongswan/templates/config/strongswan.d"),
 		"Plumbline writes all of charon's settings itself",
@@ -103,7 +103,7 @@ var optionLimits = []optionLimit{
 func templateLimit(backend, section, name, file string) optionLimit {
 	bundled := "/neutron_vpnaas/services/vpn/device_drivers/template/" + section + "/" + file
 	return optionLimit{
-		declare(section, name, ""),
+		config.Declare(section, name, ""),
 		runs(backend),
 		func(path string) bool { return strings.HasSuffix(path, bundled) },
 		"Plumbline uses no templates, so what this one changes would be lost",

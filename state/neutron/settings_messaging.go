@@ -64,7 +64,9 @@ func (r *settingsReader) seconds(option config.Option) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-func rabbitOption(name string) config.Option { return declare("oslo_messaging_rabbit", name, "") }
+func rabbitOption(name string) config.Option {
+	return config.Declare("oslo_messaging_rabbit", name, "")
+}
 
 func rabbitOptions() []config.Option {
 	used, _, refused := messaging.Options()

@@ -9,52 +9,44 @@ import (
 
 // The options that are used. docs/options.md lists them too.
 var (
-	optHost            = declare(config.DefaultSection, "host", hostname())
-	optStatePath       = declare(config.DefaultSection, "state_path", "/var/lib/neutron")
-	optUseVeth         = declare(config.DefaultSection, "ovs_use_veth", "false")
-	optDebug           = declare(config.DefaultSection, "debug", "false")
-	optLogFile         = declare(config.DefaultSection, "log_file", "", "logfile")
-	optLogDir          = declare(config.DefaultSection, "log_dir", "", "logdir")
-	optDeviceDriver    = declare("vpnagent", "vpn_device_driver", "")
-	optExtensions      = declare("agent", "extensions", "")
-	optConfigBaseDir   = declare("ipsec", "config_base_dir", "$state_path/ipsec")
-	optStrictProposals = declare("plumbline", "strict_proposals", "false")
+	optHost            = config.Declare(config.DefaultSection, "host", hostname())
+	optStatePath       = config.Declare(config.DefaultSection, "state_path", "/var/lib/neutron")
+	optUseVeth         = config.Declare(config.DefaultSection, "ovs_use_veth", "false")
+	optDebug           = config.Declare(config.DefaultSection, "debug", "false")
+	optLogFile         = config.Declare(config.DefaultSection, "log_file", "", "logfile")
+	optLogDir          = config.Declare(config.DefaultSection, "log_dir", "", "logdir")
+	optDeviceDriver    = config.Declare("vpnagent", "vpn_device_driver", "")
+	optExtensions      = config.Declare("agent", "extensions", "")
+	optConfigBaseDir   = config.Declare("ipsec", "config_base_dir", "$state_path/ipsec")
+	optStrictProposals = config.Declare("plumbline", "strict_proposals", "false")
 
-	optTransportURL   = declare(config.DefaultSection, "transport_url", "rabbit://")
-	optExchange       = declare(config.DefaultSection, "control_exchange", "neutron")
-	optCallTimeout    = declare(config.DefaultSection, "rpc_response_timeout", "60")
-	optMaxCallTimeout = declare(config.DefaultSection, "rpc_response_max_timeout", "600")
-	optPing           = declare(config.DefaultSection, "rpc_ping_enabled", "false")
+	optTransportURL   = config.Declare(config.DefaultSection, "transport_url", "rabbit://")
+	optExchange       = config.Declare(config.DefaultSection, "control_exchange", "neutron")
+	optCallTimeout    = config.Declare(config.DefaultSection, "rpc_response_timeout", "60")
+	optMaxCallTimeout = config.Declare(config.DefaultSection, "rpc_response_max_timeout", "600")
+	optPing           = config.Declare(config.DefaultSection, "rpc_ping_enabled", "false")
 
-	optIntegrationBridge = declare("ovs", "integration_bridge", "br-int")
+	optIntegrationBridge = config.Declare("ovs", "integration_bridge", "br-int")
 
 	optOVS = remoteOptions{
-		endpoints:   declare("ovs", "ovsdb_connection", ""),
-		certificate: declare("ovs", "ssl_cert_file", ""),
-		key:         declare("ovs", "ssl_key_file", ""),
-		ca:          declare("ovs", "ssl_ca_cert_file", ""),
+		endpoints:   config.Declare("ovs", "ovsdb_connection", ""),
+		certificate: config.Declare("ovs", "ssl_cert_file", ""),
+		key:         config.Declare("ovs", "ssl_key_file", ""),
+		ca:          config.Declare("ovs", "ssl_ca_cert_file", ""),
 	}
 	optSouthbound = remoteOptions{
-		endpoints:   declare("ovn", "ovn_sb_connection", "tcp:127.0.0.1:6642"),
-		certificate: declare("ovn", "ovn_sb_certificate", ""),
-		key:         declare("ovn", "ovn_sb_private_key", ""),
-		ca:          declare("ovn", "ovn_sb_ca_cert", ""),
+		endpoints:   config.Declare("ovn", "ovn_sb_connection", "tcp:127.0.0.1:6642"),
+		certificate: config.Declare("ovn", "ovn_sb_certificate", ""),
+		key:         config.Declare("ovn", "ovn_sb_private_key", ""),
+		ca:          config.Declare("ovn", "ovn_sb_ca_cert", ""),
 	}
 	optNorthbound = remoteOptions{
-		endpoints:   declare("ovn", "ovn_nb_connection", ""),
-		certificate: declare("ovn", "ovn_nb_certificate", ""),
-		key:         declare("ovn", "ovn_nb_private_key", ""),
-		ca:          declare("ovn", "ovn_nb_ca_cert", ""),
+		endpoints:   config.Declare("ovn", "ovn_nb_connection", ""),
+		certificate: config.Declare("ovn", "ovn_nb_certificate", ""),
+		key:         config.Declare("ovn", "ovn_nb_private_key", ""),
+		ca:          config.Declare("ovn", "ovn_nb_ca_cert", ""),
 	}
 )
-
-func declare(section, name, fallback string, formerNames ...string) config.Option {
-	option := config.Option{Key: config.Key{Section: section, Name: name}, Default: fallback}
-	for _, former := range formerNames {
-		option.Formerly = append(option.Formerly, config.Key{Section: section, Name: former})
-	}
-	return option
-}
 
 func declaredOptions() []config.Option {
 	options := []config.Option{

@@ -13,10 +13,10 @@ import (
 )
 
 var (
-	optCertificate = config.Option{Key: config.Key{Section: "certificates", Name: "ca_certificate"}}
-	optKey         = config.Option{Key: config.Key{Section: "certificates", Name: "ca_private_key"}}
-	optValidity    = config.Option{Key: config.Key{Section: "certificates", Name: "cert_validity_time"}, Default: "2592000"}
-	optBuffer      = config.Option{Key: config.Key{Section: "house_keeping", Name: "cert_expiry_buffer"}, Default: "1209600"}
+	optCertificate = config.Declare("certificates", "ca_certificate", "")
+	optKey         = config.Declare("certificates", "ca_private_key", "")
+	optValidity    = config.Declare("certificates", "cert_validity_time", "2592000")
+	optBuffer      = config.Declare("house_keeping", "cert_expiry_buffer", "1209600")
 )
 
 // Settings is what octavia.conf says of the CA.

@@ -17,16 +17,16 @@ const healthSection = "health_manager"
 
 // The health manager's options. Where one is empty, [health.Defaults] holds.
 var (
-	optBeatInterval  = declare(healthSection, "heartbeat_interval", "")
-	optBeatTimeout   = declare(healthSection, "heartbeat_timeout", "")
-	optCheckInterval = declare(healthSection, "health_check_interval", "")
-	optThreshold     = declare(healthSection, "failover_threshold", "")
-	optBeatKey       = declare(healthSection, "heartbeat_key", "")
-	optBeatIP        = declare(healthSection, "bind_ip", "")
-	optBeatPort      = declare(healthSection, "bind_port", "")
-	optBeatTargets   = declare(healthSection, "controller_ip_port_list", "")
-	optBeatBuffer    = declare(healthSection, "sock_rlimit", "0")
-	optEncryptBeats  = declare("plumbline", "encrypt_heartbeats", "false")
+	optBeatInterval  = config.Declare(healthSection, "heartbeat_interval", "")
+	optBeatTimeout   = config.Declare(healthSection, "heartbeat_timeout", "")
+	optCheckInterval = config.Declare(healthSection, "health_check_interval", "")
+	optThreshold     = config.Declare(healthSection, "failover_threshold", "")
+	optBeatKey       = config.Declare(healthSection, "heartbeat_key", "")
+	optBeatIP        = config.Declare(healthSection, "bind_ip", "")
+	optBeatPort      = config.Declare(healthSection, "bind_port", "")
+	optBeatTargets   = config.Declare(healthSection, "controller_ip_port_list", "")
+	optBeatBuffer    = config.Declare(healthSection, "sock_rlimit", "0")
+	optEncryptBeats  = config.Declare("plumbline", "encrypt_heartbeats", "false")
 )
 
 func healthOptions() []config.Option {

@@ -10,9 +10,9 @@ import (
 
 // Where one of these is empty, [octavia.DefaultHousekeeping] holds.
 var (
-	optSpares     = declare("house_keeping", "spare_amphora_pool_size", "")
-	optExpiry     = declare("house_keeping", "amphora_expiry_age", "")
-	optPurgeEvery = declare("house_keeping", "cleanup_interval", "")
+	optSpares     = config.Declare("house_keeping", "spare_amphora_pool_size", "")
+	optExpiry     = config.Declare("house_keeping", "amphora_expiry_age", "")
+	optPurgeEvery = config.Declare("house_keeping", "cleanup_interval", "")
 )
 
 func housekeepingOptions() []config.Option {

@@ -20,42 +20,42 @@ const (
 
 // The options that are used. docs/options.md lists them too.
 var (
-	optHost    = declare(config.DefaultSection, "host", "")
-	optDebug   = declare(config.DefaultSection, "debug", "false")
-	optLogFile = declare(config.DefaultSection, "log_file", "")
-	optLogDir  = declare(config.DefaultSection, "log_dir", "")
+	optHost    = config.Declare(config.DefaultSection, "host", "")
+	optDebug   = config.Declare(config.DefaultSection, "debug", "false")
+	optLogFile = config.Declare(config.DefaultSection, "log_file", "")
+	optLogDir  = config.Declare(config.DefaultSection, "log_dir", "")
 
-	optBindHost        = declare("api_settings", "bind_host", "127.0.0.1")
-	optBindPort        = declare("api_settings", "bind_port", "9876")
-	optAuthStrategy    = declare("api_settings", "auth_strategy", "keystone")
-	optProviders       = declare("api_settings", "enabled_provider_drivers", "amphora:")
-	optDefaultProvider = declare("api_settings", "default_provider_driver", "amphora")
-	optBaseURL         = declare("api_settings", "api_base_uri", "")
-	optImageTag        = declare("controller_worker", "amp_image_tag", "")
-	optZone            = declare("nova", "availability_zone", "")
-	optTopology        = declare("controller_worker", "loadbalancer_topology", string(model.Single))
+	optBindHost        = config.Declare("api_settings", "bind_host", "127.0.0.1")
+	optBindPort        = config.Declare("api_settings", "bind_port", "9876")
+	optAuthStrategy    = config.Declare("api_settings", "auth_strategy", "keystone")
+	optProviders       = config.Declare("api_settings", "enabled_provider_drivers", "amphora:")
+	optDefaultProvider = config.Declare("api_settings", "default_provider_driver", "amphora")
+	optBaseURL         = config.Declare("api_settings", "api_base_uri", "")
+	optImageTag        = config.Declare("controller_worker", "amp_image_tag", "")
+	optZone            = config.Declare("nova", "availability_zone", "")
+	optTopology        = config.Declare("controller_worker", "loadbalancer_topology", string(model.Single))
 
-	optTokenLife = declare(tokenSection, "token_cache_time", "60")
-	optRoles     = declare("plumbline", "roles", "default")
+	optTokenLife = config.Declare(tokenSection, "token_cache_time", "60")
+	optRoles     = config.Declare("plumbline", "roles", "default")
 
-	optVIPByPort    = declare("networking", "allow_vip_port_id", "true")
-	optVIPBySubnet  = declare("networking", "allow_vip_subnet_id", "true")
-	optVIPByNetwork = declare("networking", "allow_vip_network_id", "true")
-	optVIPNetworks  = declare("networking", "valid_vip_networks", "")
+	optVIPByPort    = config.Declare("networking", "allow_vip_port_id", "true")
+	optVIPBySubnet  = config.Declare("networking", "allow_vip_subnet_id", "true")
+	optVIPByNetwork = config.Declare("networking", "allow_vip_network_id", "true")
+	optVIPNetworks  = config.Declare("networking", "valid_vip_networks", "")
 
 	optQuotas = map[record.Kind]config.Option{
-		record.KindLoadBalancer: declare("quotas", "default_load_balancer_quota", "-1"),
-		record.KindListener:     declare("quotas", "default_listener_quota", "-1"),
-		record.KindPool:         declare("quotas", "default_pool_quota", "-1"),
-		record.KindMember:       declare("quotas", "default_member_quota", "-1"),
-		record.KindMonitor:      declare("quotas", "default_health_monitor_quota", "-1"),
-		record.KindPolicy:       declare("quotas", "default_l7policy_quota", "-1"),
-		record.KindRule:         declare("quotas", "default_l7rule_quota", "-1"),
+		record.KindLoadBalancer: config.Declare("quotas", "default_load_balancer_quota", "-1"),
+		record.KindListener:     config.Declare("quotas", "default_listener_quota", "-1"),
+		record.KindPool:         config.Declare("quotas", "default_pool_quota", "-1"),
+		record.KindMember:       config.Declare("quotas", "default_member_quota", "-1"),
+		record.KindMonitor:      config.Declare("quotas", "default_health_monitor_quota", "-1"),
+		record.KindPolicy:       config.Declare("quotas", "default_l7policy_quota", "-1"),
+		record.KindRule:         config.Declare("quotas", "default_l7rule_quota", "-1"),
 	}
 
 	optOVS = remoteOptions{
-		declare("ovs", "ovsdb_connection", model.DefaultOVS),
-		declare("ovs", "ssl_cert_file", ""), declare("ovs", "ssl_key_file", ""), declare("ovs", "ssl_ca_cert_file", ""),
+		config.Declare("ovs", "ovsdb_connection", model.DefaultOVS),
+		config.Declare("ovs", "ssl_cert_file", ""), config.Declare("ovs", "ssl_key_file", ""), config.Declare("ovs", "ssl_ca_cert_file", ""),
 	}
 	optNorthbound = ovnOptions("ovn_nb_", "tcp:127.0.0.1:6641")
 	optSouthbound = ovnOptions("ovn_sb_", "tcp:127.0.0.1:6642")
@@ -63,16 +63,16 @@ var (
 
 // The options that are read only to be refused.
 var (
-	optCertManager = declare(barbicanSection, "cert_manager", "barbican_cert_manager")
-	optPolicyFile  = declare("oslo_policy", "policy_file", "")
-	optReservedIPs = declare("networking", "reserved_ips", "")
+	optCertManager = config.Declare(barbicanSection, "cert_manager", "barbican_cert_manager")
+	optPolicyFile  = config.Declare("oslo_policy", "policy_file", "")
+	optReservedIPs = config.Declare("networking", "reserved_ips", "")
 
 	unsupportedLimits = []config.Option{
-		declare("api_settings", "allow_tls_terminated_listeners", "true"),
-		declare("api_settings", "allow_ping_health_monitors", "true"),
-		declare("api_settings", "tls_cipher_prohibit_list", ""),
-		declare("api_settings", "tls_cipher_allow_list", ""),
-		declare("api_settings", "minimum_tls_version", ""),
+		config.Declare("api_settings", "allow_tls_terminated_listeners", "true"),
+		config.Declare("api_settings", "allow_ping_health_monitors", "true"),
+		config.Declare("api_settings", "tls_cipher_prohibit_list", ""),
+		config.Declare("api_settings", "tls_cipher_allow_list", ""),
+		config.Declare("api_settings", "minimum_tls_version", ""),
 	}
 )
 
@@ -81,13 +81,9 @@ type remoteOptions struct{ endpoints, certificate, key, ca config.Option }
 
 func ovnOptions(prefix, endpoint string) remoteOptions {
 	return remoteOptions{
-		declare("ovn", prefix+"connection", endpoint),
-		declare("ovn", prefix+"certificate", ""), declare("ovn", prefix+"private_key", ""), declare("ovn", prefix+"ca_cert", ""),
+		config.Declare("ovn", prefix+"connection", endpoint),
+		config.Declare("ovn", prefix+"certificate", ""), config.Declare("ovn", prefix+"private_key", ""), config.Declare("ovn", prefix+"ca_cert", ""),
 	}
-}
-
-func declare(section, name, fallback string) config.Option {
-	return config.Option{Key: config.Key{Section: section, Name: name}, Default: fallback}
 }
 
 func ownOptions() []config.Option {

@@ -212,7 +212,7 @@ func (r *reader) services(s *Settings, standalone bool) {
 	neutron, soundNeutron := read(neutronSection)
 	barbican, _ := read(barbicanSection)
 	s.neutron, s.barbican = neutron.As(account), barbican.As(account)
-	authType := func(section string) config.Option { return declare(section, "auth_type", "") }
+	authType := func(section string) config.Option { return config.Declare(section, "auth_type", "") }
 	r.faultUnless(standalone || !soundAccount || !soundNeutron || account.AuthURL != "", authType(accountSection), "an account is needed, for Neutron and Barbican")
 	if s.Keystone {
 		var sound bool

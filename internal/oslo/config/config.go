@@ -29,6 +29,15 @@ type Option struct {
 	Formerly []Key  // deprecated names
 }
 
+// Declare returns an option whose former names, if it has any, were in the same section.
+func Declare(section, name, fallback string, formerNames ...string) Option {
+	option := Option{Key: Key{section, name}, Default: fallback}
+	for _, former := range formerNames {
+		option.Formerly = append(option.Formerly, Key{section, former})
+	}
+	return option
+}
+
 // Config is the files, and the process's environment on top of them.
 type Config struct {
 	files   []file

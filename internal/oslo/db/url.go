@@ -49,7 +49,7 @@ var databaseURL = regexp.MustCompile(`^([\w+]+)://(?:([^:/]*)(?::([^@]*))?@)?` +
 func Options() []config.Option {
 	var options []config.Option
 	for _, name := range []string{"connection", "connection_parameters", "mysql_wsrep_sync_wait"} {
-		options = append(options, config.Option{Key: config.Key{Section: "database", Name: name}})
+		options = append(options, config.Declare("database", name, ""))
 	}
 	return options
 }
