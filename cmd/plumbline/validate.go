@@ -9,6 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plumbline/plumbline/internal/octavia/cloud"
+	"github.com/plumbline/plumbline/internal/openstack"
+	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/oslo/db"
 	"github.com/plumbline/plumbline/internal/trust"
 	"github.com/plumbline/plumbline/state/file"
 	"github.com/plumbline/plumbline/state/model"
@@ -61,7 +65,7 @@ func validateSettings(in input) error {
 	if err != nil {
 		return err
 	}
-	if err := all.checkTLSFiles(); err != nil {
+	if err := errors.Join(all.checkTLSFiles(), in.checkAccountTLSFiles()); err != nil {
 		return err
 	}
 	var out strings.Builder
@@ -91,12 +95,8 @@ func validateSettings(in input) error {
 func (s cloudSettings) checkTLSFiles() error {
 	var faults []error
 	check := func(peer string, used bool, files model.TLS) {
-		if !used {
-			return
-		} else if err := trust.CheckFiles(files.Certificate, files.Key, files.CA); errors.Is(err, fs.ErrPermission) {
-			warn("the TLS files for", peer, "were not checked:", err)
-		} else if err != nil {
-			faults = append(faults, fmt.Errorf("the TLS files for %s: %w", peer, err))
+		if used {
+			faults = append(faults, tlsFault(peer, trust.CheckFiles(files.Certificate, files.Key, files.CA)))
 		}
 	}
 	database := func(name, endpoints string, files model.TLS) {
@@ -111,4 +111,33 @@ func (s cloudSettings) checkTLSFiles() error {
 		check("Nova", true, m.Nova.TLS)
 	}
 	return errors.Join(faults...)
+}
+
+// checkAccountTLSFiles opens those of the database and of Keystone's clients, whichever
+// service is asked for: Neutron's files and Octavia's name them alike.
+func (in *input) checkAccountTLSFiles() error {
+	options := db.Options()
+	for _, section := range cloud.AccountSections() {
+		options = append(options, openstack.Options(section)...)
+	}
+	files, err := config.Load(config.WithDefaults("neutron", in.programName(), in.configs), options)
+	if err != nil {
+		return err
+	}
+	faults := []error{tlsFault("the database", db.Read(files).CheckTLSFiles())}
+	for _, section := range cloud.AccountSections() {
+		account, _ := openstack.ReadConfig(files, section) // Its other faults are for the service that uses it.
+		faults = append(faults, tlsFault("["+section+"]", account.CheckTLSFiles()))
+	}
+	return errors.Join(faults...)
+}
+
+// tlsFault only warns of a file that this user may not read.
+func tlsFault(peer string, err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		warn("the TLS files for", peer, "were not checked:", err)
+	} else if err != nil {
+		return fmt.Errorf("the TLS files for %s: %w", peer, err)
+	}
+	return nil
 }

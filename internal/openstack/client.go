@@ -105,6 +105,23 @@ func (c *Client) authenticate(ctx context.Context, provider *gophercloud.Provide
 	return "", fmt.Errorf("the catalogue has no %s endpoint of the service %q", strings.Join(c.config.interfaces, " or "), c.service)
 }
 
+// CheckTLSFiles opens the files as a connection does.
+func (c Config) CheckTLSFiles() error {
+	_, err := c.httpClient()
+	if err == nil && c.certificate != "" {
+		_, err = c.clientCertificate()
+	}
+	return err
+}
+
+func (c Config) clientCertificate() (*tls.Certificate, error) {
+	pair, err := tls.LoadX509KeyPair(c.certificate, cmp.Or(c.key, c.certificate))
+	if err != nil {
+		return nil, fmt.Errorf("certfile and keyfile: %w", err)
+	}
+	return &pair, nil
+}
+
 func (c Config) httpClient() (http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: c.insecure}
@@ -116,8 +133,7 @@ func (c Config) httpClient() (http.Client, error) {
 	}
 	if c.certificate != "" { // It is read for each connection, so that a renewal needs no restart.
 		transport.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-			pair, err := tls.LoadX509KeyPair(c.certificate, cmp.Or(c.key, c.certificate))
-			return &pair, err
+			return c.clientCertificate()
 		}
 	}
 	return http.Client{

@@ -18,6 +18,11 @@ const (
 	barbicanSection = "certificates"
 )
 
+// AccountSections lists the sections with keystoneauth's options. Those of Neutron's files are among them.
+func AccountSections() []string {
+	return []string{tokenSection, accountSection, neutronSection, barbicanSection}
+}
+
 // The options that are used. docs/options.md lists them too.
 var (
 	optHost    = config.Declare(config.DefaultSection, "host", "")

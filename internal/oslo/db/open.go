@@ -62,6 +62,12 @@ func (d Database) Open(adjustments ...func(*mysql.Config)) (*sql.DB, error) {
 	return pool, nil
 }
 
+// CheckTLSFiles opens the files as each connection does.
+func (d Database) CheckTLSFiles() error {
+	_, err := d.tls.load(d.Address)
+	return err
+}
+
 // load returns nil for a connection in clear.
 func (t databaseTLS) load(address string) (*tls.Config, error) {
 	if !t.enabled {
