@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 // drainTime is what the requests under way get, when the API is stopped.
@@ -61,7 +63,7 @@ func (e *endpoint) tlsConfig() (*tls.Config, error) {
 	}
 	var last atomic.Pointer[tls.Certificate]
 	load := func() error {
-		pair, err := tls.LoadX509KeyPair(e.certificate, e.key)
+		pair, err := trust.KeyPair(e.certificate, e.key)
 		if err == nil {
 			last.Store(&pair)
 		}

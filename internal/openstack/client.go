@@ -115,7 +115,7 @@ func (c Config) CheckTLSFiles() error {
 }
 
 func (c Config) clientCertificate() (*tls.Certificate, error) {
-	pair, err := tls.LoadX509KeyPair(c.certificate, cmp.Or(c.key, c.certificate))
+	pair, err := trust.KeyPair(c.certificate, c.key)
 	if err != nil {
 		return nil, fmt.Errorf("certfile and keyfile: %w", err)
 	}

@@ -70,7 +70,7 @@ func encrypted(endpoint string) bool { return strings.HasPrefix(endpoint, "ssl:"
 // load trusts any server that the CA has signed, whatever its name, as Open
 // vSwitch does. The certificates of ovs-pki name no address.
 func (t TLS) load() (*tls.Config, error) {
-	own, err := tls.LoadX509KeyPair(t.Certificate, t.Key)
+	own, err := trust.KeyPair(t.Certificate, t.Key)
 	if err != nil {
 		return nil, fmt.Errorf("the certificate %s with the key %s: %w", t.Certificate, t.Key, err)
 	}

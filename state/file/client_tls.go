@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 
+	"github.com/plumbline/plumbline/internal/trust"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -28,12 +29,12 @@ func checkClientTLS(v *value) {
 	if v.parent.hasFaults {
 		return
 	}
-	if ca, ok := readTLSFile(v.get("ca")); ok && !x509.NewCertPool().AppendCertsFromPEM(ca) {
+	if ca, ok := readTLSFile(v.get("ca")); ok && !x509.NewCertPool().AppendCertsFromPEM(trust.PEM(ca)) {
 		v.get("ca").refuse("cannot use %q: it holds no PEM certificate", v.get("ca").node.Value)
 	}
 	certificate, hasCertificate := readTLSFile(v.get("certificate"))
 	if key, hasKey := readTLSFile(v.get("key")); hasCertificate && hasKey {
-		if _, err := tls.X509KeyPair(certificate, key); err != nil {
+		if _, err := tls.X509KeyPair(trust.PEM(certificate), trust.PEM(key)); err != nil {
 			v.get("certificate").refuse("cannot use %q with its key: %v", v.get("certificate").node.Value, err)
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"crypto"
 	"crypto/tls"
 	"errors"
-	"os"
 	"strconv"
 	"time"
 
 	"github.com/plumbline/plumbline/internal/oslo/config"
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 var (
@@ -83,9 +83,9 @@ func readPEM(path config.Value) ([]byte, error) {
 	if path.Text == "" {
 		return nil, path.Faultf("%s and %s go together", optCertificate.Name, optKey.Name)
 	}
-	text, err := os.ReadFile(path.Text)
+	text, err := trust.ReadPEM(path.Text)
 	if err != nil {
 		return nil, path.Faultf("%w", errors.Unwrap(err))
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
+	return text, nil
 }

@@ -82,7 +82,7 @@ func (t databaseTLS) load(address string) (*tls.Config, error) {
 		return nil, fmt.Errorf("ssl_ca: %w", err)
 	}
 	if t.files.Certificate != "" {
-		pair, err := tls.LoadX509KeyPair(t.files.Certificate, cmp.Or(t.files.Key, t.files.Certificate))
+		pair, err := trust.KeyPair(t.files.Certificate, t.files.Key)
 		if err != nil {
 			return nil, fmt.Errorf("ssl_cert and ssl_key: %w", err)
 		}

@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"crypto/tls"
 	"fmt"
 
@@ -31,7 +30,7 @@ func (t TLS) config(host string) (*tls.Config, error) {
 		InsecureSkipVerify: true,
 	}
 	if t.CertFile != "" {
-		certificate, err := tls.LoadX509KeyPair(t.CertFile, cmp.Or(t.KeyFile, t.CertFile))
+		certificate, err := trust.KeyPair(t.CertFile, t.KeyFile)
 		if err != nil {
 			return nil, &OptionError{"ssl_cert_file", err}
 		}

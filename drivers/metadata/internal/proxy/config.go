@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 
+	"github.com/plumbline/plumbline/internal/trust"
 	"github.com/plumbline/plumbline/state/model"
 )
 
@@ -34,7 +34,7 @@ func Render(host model.MetadataHost) (string, error) {
 		if path == "" {
 			return nil
 		}
-		pem, err := os.ReadFile(path)
+		pem, err := trust.ReadPEM(path)
 		if err == nil && len(pem) == 0 {
 			err = fmt.Errorf("%s is empty", path)
 		}
