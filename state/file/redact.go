@@ -11,12 +11,13 @@ import (
 
 const (
 	quoteHint      = "put the value in single quotes"
+	secretKeys     = `(psk|content|shared_secret)`
 	hidden         = "(not shown: it may be part of a secret)"
 	maxQuotedRunes = 120
 )
 
 // A missing space or colon joins a secret to its key: "psk:hunter2".
-var joinedSecretPattern = regexp.MustCompile(`(?i)(^|\s)(psk|content|shared_secret)\s*[:=]|^(psk|content|shared_secret)\s+\S`)
+var joinedSecretPattern = regexp.MustCompile(`(?i)(^|\s)` + secretKeys + `\s*[:=]|^` + secretKeys + `\s+\S`)
 
 // markSecrets notes the nodes of a mapping that may hold a secret, wherever in
 // the file it lies, because a misplaced secret is a secret still.

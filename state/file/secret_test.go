@@ -43,6 +43,8 @@ func TestKeysThatYAMLWouldChangeAreRefused(t *testing.T) {
 		t.Run(text, func(t *testing.T) {
 			_, err := load(connection("psk: " + text))
 			wantOneFault(t, err, "put the value in single quotes")
+			_, err = load("version: 1\novn: {northbound: \"unix:/nb\", southbound: \"unix:/sb\"}\nmetadata:\n  nova:\n    url: http://127.0.0.1:8775\n    shared_secret: " + text + "\n")
+			wantOneFault(t, err, "put the value in single quotes")
 		})
 	}
 }

@@ -15,7 +15,7 @@ const maxSearchedSize = 1 << 20
 var (
 	syntaxErrorPattern = regexp.MustCompile(`^(?s)(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	iniSectionPattern  = regexp.MustCompile(`(?m)^\[\w+\]\r?$`)
-	secretLinePattern  = regexp.MustCompile(`\b(psk|content)\s*:`)
+	secretLinePattern  = regexp.MustCompile(`\b` + secretKeys + `\s*:`)
 )
 
 // syntaxFault places the parser's error, and rewrites the one that quotes input.
