@@ -99,7 +99,7 @@ func TestAcceptanceTheCircuitBreaker(t *testing.T) {
 	c.hosts[0].Cut(mgmt, lan)
 	c.hosts[1].Cut(mgmt)
 	c.awaitStatus("FAILOVER_STOPPED", all[0].amphorae[0], all[1].amphorae[0])
-	c.AwaitMetric(c.leader().metrics(), "plumbline_api_failover_stopped 1")
+	c.AwaitMetric(c.leader().metrics(), "plumbline_api_failover_suspended 1")
 	c.Stuck("failover_threshold")
 
 	t.Log("once one is heard again it stays, and the other is replaced")

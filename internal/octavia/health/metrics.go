@@ -27,7 +27,7 @@ func NewMetrics() *Metrics {
 			Name: "plumbline_api_heartbeats_total", Help: "Datagrams that this controller has had as the leader, by what became of them.",
 		}, []string{"outcome"}),
 		breaker: prometheus.NewGauge(prometheus.GaugeOpts{
-			Name: "plumbline_api_failover_stopped", Help: "Whether the circuit breaker keeps all amphorae from failing over.",
+			Name: "plumbline_api_failover_suspended", Help: "Whether the circuit breaker keeps all amphorae from failing over.",
 		}),
 	}
 	for _, o := range []outcome{accepted, unknownKey, forged, malformed, unexpected, replayed} {
