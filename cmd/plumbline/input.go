@@ -64,7 +64,7 @@ func (in *input) addCloudFlags(cmd *cobra.Command) {
 			return errors.New("the sources are rpc and db")
 		}
 		return nil
-	}}, "source", "how to ask Neutron: rpc, or db for its database (default rpc, but db for a dry run; the metadata controller asks the API unless it is db)")
+	}}, "source", "how to ask Neutron: rpc, or db for its database, which is what a dry run asks unless told otherwise (default rpc)")
 	_ = cmd.RegisterFlagCompletionFunc("source", cobra.FixedCompletions([]string{"rpc", "db"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVar(&in.adopt, "adopt", false, "take over the work of Neutron's own agent in place")
 	cmd.Flags().BoolVar(&in.writeStatus, "write-status", false, "with --source db, write status to the database")

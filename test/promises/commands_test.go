@@ -15,8 +15,8 @@ func TestCommandsAndFlags(t *testing.T) {
 
 var (
 	subcommands = regexp.MustCompile(`(?s)\nAvailable Commands:\n(.*?)\n\n`)
-	// A flag's short form, its long one, whether it takes a value, and its default.
-	flagLine = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)( \S+)?  .*?( \(default [^()]*\))?$`)
+	// A flag's short form, its long one, whether it takes a value, and a default that is a value and not prose.
+	flagLine = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)( \S+)?  .*?( \(default [^() ]*\))?$`)
 )
 
 // commandsBelow reads a command's help, and that of all below it.

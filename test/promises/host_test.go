@@ -41,6 +41,11 @@ func TestAConvergedHost(t *testing.T) {
 		// The OVN provider gives reasons until its first checks have run.
 		return slices.DeleteFunc(fields, regexp.MustCompile(`rows.*reason`).MatchString)
 	})
+	list("reports").holds(t, func() []string {
+		// Without root, doctor has a fault and a remedy to report on any machine.
+		return append(fieldsOf("doctor ", []byte(lab.Sh(t, "unshare --user "+lab.Binary(t)+" doctor -o json 2>/dev/null || true"))),
+			fieldsOf("metadata list ", []byte(lab.Sh(t, lab.Binary(t)+" metadata list -f testdata/host.yaml -o json 2>/dev/null")))...)
+	})
 }
 
 // start runs the program until the test ends.
