@@ -23,7 +23,9 @@ func keysBelow(path string, s *jsonschema.Schema) (keys []string) {
 	}
 	if s.Enum != nil {
 		for _, word := range s.Enum.Values {
-			keys = append(keys, fmt.Sprint(path, " = ", word))
+			if word != false { // That is only how an editor of YAML 1.1 reads "off".
+				keys = append(keys, fmt.Sprint(path, " = ", word))
+			}
 		}
 	}
 	for name, property := range s.Properties {
