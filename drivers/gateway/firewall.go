@@ -132,20 +132,10 @@ func (g *Gateway) noTransit() []string {
 // strays drops what was decrypted for our side and would follow the default
 // route out again, as it does while an internal port or its address is missing.
 func (g *Gateway) strays(ipv6 bool) []string {
-	var behind []netip.Prefix
-	for _, port := range g.Internal {
-		for _, own := range port.Addresses {
-			behind = append(behind, own.Masked())
-			for _, r := range g.Routes {
-				if own.Contains(r.Via) && r.To.Bits() > 0 {
-					behind = append(behind, r.To)
-				}
-			}
-		}
-	}
-	drop := "-o " + g.External.Name + " -j DROP"
+	external, behind := g.sides()
+	drop := "-o " + external + " -j DROP"
 	if g.dataplane.TUN == "" {
-		drop = "-o " + g.External.Name + " " + g.inClear(outbound) + " -j DROP"
+		drop = "-o " + external + " " + g.inClear(outbound) + " -j DROP"
 	}
 	var rules []string
 	for _, f := range g.flows(ipv6) {
@@ -156,6 +146,29 @@ func (g *Gateway) strays(ipv6 bool) []string {
 		}
 	}
 	return rules
+}
+
+// sides names the external port, and lists the prefixes that are known to lie behind the others.
+func (g *Gateway) sides() (external string, behind []netip.Prefix) {
+	if g.InRouter() { // Neutron takes only the router's own subnets as local, but that includes the external one.
+		for _, f := range append(g.flows(false), g.flows(true)...) {
+			if !slices.ContainsFunc(g.RouterAddresses, f.Local.Contains) {
+				behind = append(behind, f.Local)
+			}
+		}
+		return routersExternalPort, sortedSet(behind)
+	}
+	for _, port := range g.Internal {
+		for _, own := range port.Addresses {
+			behind = append(behind, own.Masked())
+			for _, r := range g.Routes {
+				if own.Contains(r.Via) && r.To.Bits() > 0 {
+					behind = append(behind, r.To)
+				}
+			}
+		}
+	}
+	return g.External.Name, behind
 }
 
 func (g *Gateway) inClear(dir direction) string {

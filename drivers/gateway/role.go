@@ -56,6 +56,9 @@ type router struct {
 	distributed bool         // the part of a router that leaves its gateway to a snat- namespace
 }
 
+// routersExternalPort is a pattern for iptables.
+const routersExternalPort = "qg-+"
+
 // isInnerPort knows a router's ports on its tenants' networks by name.
 func isInnerPort(name string) bool {
 	return strings.HasPrefix(name, "qr-") || strings.HasPrefix(name, "sg-")
