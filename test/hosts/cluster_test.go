@@ -192,12 +192,12 @@ func (c *cluster) awaitHosts(want string) {
 	c.Helper()
 	c.AwaitText("the hosts", want, func() string {
 		var list struct {
-			Hosts []struct{ Name, State string }
+			Hosts []struct{ Name, Liveness string }
 		}
 		c.Must(json.Unmarshal([]byte(c.operate("list", "-o", "json")), &list))
 		var all []string
 		for _, h := range list.Hosts {
-			all = append(all, h.Name+" "+h.State)
+			all = append(all, h.Name+" "+h.Liveness)
 		}
 		return strings.Join(all, ", ")
 	})
