@@ -104,6 +104,7 @@ stock_pluto() {
 	ikev2=insist
 	ike=aes128-sha256;modp2048
 	phase2alg=aes128-sha256;modp2048" >$state/etc/ipsec.conf
+	rm -f $state/var/run/pluto/pluto.pid $state/var/run/pluto/pluto.ctl # as the stock agent does, for one that was killed
 	wrapped $programs/pluto --use-xfrm --uniqueids >/dev/null 2>&1
 }
 
