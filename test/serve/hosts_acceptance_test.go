@@ -4,7 +4,8 @@ package serve_test
 
 import (
 	"errors"
-	"os"
+	"fmt"
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,24 +40,16 @@ func TestAcceptanceHostLeavesAFrozenLeader(t *testing.T) {
 	lb := both[0].Create(serve.Web(serve.LANMember))
 	stop := s.KeepAsking(lb.URL())
 
-	edition := func() string { // of the leader that the host follows
-		text, _ := os.ReadFile("/run/plumbline/api/assignment")
-		version, _, _ := strings.Cut(string(text), ".")
-		return version
-	}
-	for range 4 {
-		leader, last := both[0], edition()
+	for round := range 4 {
+		leader, next := both[0], both[1]
 		if strings.Contains(s.Database.SQL("SELECT document FROM octavia.documents WHERE kind = 'lease'"), ":9444") {
-			leader = both[1]
+			leader, next = next, leader
 		}
 		began := time.Now()
 		leader.Signal(syscall.SIGSTOP)
-		s.Eventually("the next leader's assignment", func() error {
-			if edition() == last {
-				return errors.New("the host has the last one's")
-			}
-			return nil
-		})
+		// Only a host that follows the next leader can finish this change.
+		next.Do(http.MethodPut, serve.Root+"listeners/"+lb.Listeners[0].ID, fmt.Sprintf(`{"listener": {"connection_limit": %d}}`, 1000+round))
+		next.Await(lb.Path(), "ACTIVE")
 		t.Log("the host has the next leader after", time.Since(began).Round(10*time.Millisecond))
 		leader.Signal(syscall.SIGCONT)
 	}
