@@ -31,8 +31,10 @@ if [ "$1" = pair ]; then
 		END
 		echo "$(<$dir/strongswan.conf)" >$dir/$1/charon.conf
 		STRONGSWAN_CONF=/run/charon.conf ip netns exec $1 sh -c "mount --bind $dir/$1 /run; exec /usr/lib/ipsec/charon" >$dir/$1/log 2>&1 &
-		until [ -S $dir/$1/charon.vici ]; do sleep 0.005; done
-		STRONGSWAN_CONF=$dir/strongswan.conf swanctl --load-all --file $dir/$1/swanctl.conf --uri unix://$dir/$1/charon.vici >/dev/null 2>&1
+		# The socket is there a moment before charon listens on it.
+		until [ -S $dir/$1/charon.vici ] &&
+			STRONGSWAN_CONF=$dir/strongswan.conf swanctl --load-all --file $dir/$1/swanctl.conf --uri unix://$dir/$1/charon.vici >/dev/null 2>&1
+		do sleep 0.005; done
 	}
 	gateway $6 $7 $8 $9 $3 $5 none
 	gateway $2 $3 $4 $5 $7 $9 start
