@@ -184,7 +184,7 @@ func megabytes(t *testing.T, host *cloud.Host) (agent, gateways float64) {
 
 // clearStock does for the stock agent's gateways what "plumbline destroy" does for ours.
 func (b *bench) clearStock(t *testing.T) {
-	b.host.Sh(t, `for gateway in /var/lib/neutron/ipsec/*; do kill "$(<$gateway/var/run/starter.charon.pid)"; done
+	b.host.Sh(t, `for started in /var/lib/neutron/ipsec/*/var/run/starter.charon.pid; do kill "$(<$started)"; done
 		while pgrep -x starter; do sleep 0.1; done
 		for port in $(ovs-vsctl list-ports br-int | grep '^v[gr]'); do ovs-vsctl del-port $port; done
 		ip -all netns delete; rm -r /var/lib/neutron/ipsec`)
