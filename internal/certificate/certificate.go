@@ -16,6 +16,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/plumbline/plumbline/internal/secret"
+	"github.com/plumbline/plumbline/internal/trust"
 )
 
 // The types of PEM block that [Extract] is for.
@@ -97,8 +98,7 @@ func (c *contents) readPEM(data []byte) error {
 
 // blocks fails where the library would skip one, as in a file that is half written.
 func blocks(data []byte) (all []*pem.Block, err error) {
-	data = bytes.ReplaceAll(data, []byte("\ufeff"), nil)
-	data = bytes.ReplaceAll(data, []byte("----------"), []byte("-----\n-----")) // files joined without a line end
+	data = trust.PEM(data)
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		all = append(all, block)
 	}

@@ -1,6 +1,7 @@
 package trust
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,10 +12,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// PEM returns a file's text without the byte-order mark that would hide its first block.
+// PEM returns a file's text without what would hide a block: its byte-order mark and,
+// where files were joined, their marks and missing line ends.
 func PEM(saved []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // Neither decoder fails.
-	return text
+	text = bytes.ReplaceAll(text, []byte("\ufeff"), nil)
+	return bytes.ReplaceAll(text, []byte("----------"), []byte("-----\n-----"))
 }
 
 // ReadPEM reads a file for [PEM].

@@ -33,6 +33,8 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 
 	for name, saved := range map[string]string{
 		"clean": clean, "mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": wide,
+		"joined with marks":        strings.ReplaceAll(clean, "-----BEGIN", "\ufeff-----BEGIN"),
+		"joined without line ends": strings.ReplaceAll(clean, "-----\n-----", "----------"),
 	} {
 		path := filepath.Join(t.TempDir(), "both.pem")
 		must(os.WriteFile(path, []byte(saved), 0o600))
