@@ -132,7 +132,7 @@ func (g *Gateway) noTransit() []string {
 // strays drops what was decrypted for our side and would follow the default
 // route out again, as it does while an internal port or its address is missing.
 func (g *Gateway) strays(ipv6 bool) []string {
-	external, behind := g.sides()
+	external, behind := g.sides(ipv6)
 	drop := "-o " + external + " -j DROP"
 	if g.dataplane.TUN == "" {
 		drop = "-o " + external + " " + g.inClear(outbound) + " -j DROP"
@@ -149,9 +149,9 @@ func (g *Gateway) strays(ipv6 bool) []string {
 }
 
 // sides names the external port, and lists the prefixes that are known to lie behind the others.
-func (g *Gateway) sides() (external string, behind []netip.Prefix) {
+func (g *Gateway) sides(ipv6 bool) (external string, behind []netip.Prefix) {
 	if g.InRouter() { // Neutron takes only the router's own subnets as local, but that includes the external one.
-		for _, f := range append(g.flows(false), g.flows(true)...) {
+		for _, f := range g.flows(ipv6) {
 			if !slices.ContainsFunc(g.RouterAddresses, f.Local.Contains) {
 				behind = append(behind, f.Local)
 			}
