@@ -19,24 +19,11 @@ import (
 	"github.com/plumbline/plumbline/internal/octavia/hostapi"
 )
 
-const (
-	shortCertificates = "[certificates]\ncert_validity_time = 20\n"
-	identityPath      = "/var/lib/plumbline/api/identity"
-)
+const shortCertificates = "[certificates]\ncert_validity_time = 20\n"
 
-// identity is what a host has on its disk.
-type identity struct {
-	Held struct {
-		Token       string      `json:"token_digest"`
-		Pin         hostapi.Pin `json:"ca_pin"`
-		Key         string      `json:"key"`
-		Certificate string      `json:"certificate"`
-	} `json:"held"`
-}
-
-func (c *cluster) identityOf(h *host) (id identity, pair tls.Certificate) {
+func (c *cluster) identityOf(h *host) (id serve.Identity, pair tls.Certificate) {
 	c.Helper()
-	text, err := os.ReadFile(h.Path(identityPath))
+	text, err := os.ReadFile(h.Path(serve.IdentityFile))
 	c.Must(errors.Join(err, json.Unmarshal(text, &id)))
 	pair, err = tls.X509KeyPair([]byte(id.Held.Certificate), []byte(id.Held.Key))
 	c.Must(err)
@@ -51,7 +38,7 @@ func (c *cluster) estrange(h *host) {
 	c.Must(err)
 	id.Held.Certificate = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 	text, err := json.Marshal(id)
-	c.Must(errors.Join(err, os.WriteFile(h.Path(identityPath), text, 0o600)))
+	c.Must(errors.Join(err, os.WriteFile(h.Path(serve.IdentityFile), text, 0o600)))
 }
 
 // awaitRefusal asks each controller for the host's assignment, with its certificate and none of its agent's scruples.

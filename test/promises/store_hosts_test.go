@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"time"
 
@@ -23,8 +24,6 @@ import (
 
 const (
 	hostsAddress = "10.1.0.11:9443"
-	identityDir  = "/var/lib/plumbline/api"
-	identityFile = identityDir + "/identity"
 	// publicSecret is every key in the fixtures. Its 32 bytes are a private key on P-256.
 	publicSecret = "plumbline test key, not a secret"
 )
@@ -37,15 +36,6 @@ type storedCA struct {
 	Pin         hostapi.Pin `json:"pin"`
 	Certificate []byte      `json:"certificate"`
 	Key         []byte      `json:"key"`
-}
-
-type storedIdentity struct {
-	Held struct {
-		Token       string      `json:"token_digest"`
-		Pin         hostapi.Pin `json:"ca_pin"`
-		Key         string      `json:"key"`
-		Certificate string      `json:"certificate"`
-	} `json:"held"`
 }
 
 func testKey(site *serve.Site) *ecdsa.PrivateKey {
@@ -118,7 +108,7 @@ type joinedHost struct {
 func newJoinedHost(site *serve.Site, identity string) joinedHost {
 	machine := lab.NewMachine(site.T, "joined")
 	machine.Plug("lan", "eth0")
-	machine.Sh(site.T, "ip address add 10.1.0.12/16 dev eth0; mkdir -p "+identityDir)
+	machine.Sh(site.T, "ip address add 10.1.0.12/16 dev eth0; mkdir -p "+filepath.Dir(serve.IdentityFile))
 	return joinedHost{site, machine, identity}
 }
 
@@ -147,9 +137,9 @@ func (h joinedHost) join(ca *x509.Certificate) {
 
 	key, err := x509.MarshalECPrivateKey(testKey(h.Site))
 	h.Must(err)
-	written, err := os.ReadFile(h.machine.Path(identityFile))
+	written, err := os.ReadFile(h.machine.Path(serve.IdentityFile))
 	h.Must(err)
-	identity := edited(h.Site, written, func(id *storedIdentity) {
+	identity := edited(h.Site, written, func(id *serve.Identity) {
 		id.Held.Key = "This is a test's key, and public.\n" + editedPEM(id.Held.Key, func([]byte) []byte { return key })
 		id.Held.Certificate = editedPEM(id.Held.Certificate, func(der []byte) []byte { return timeless(h.Site, der, ca).Raw })
 	})
@@ -164,6 +154,6 @@ func editedPEM(text string, change func(der []byte) []byte) string {
 
 // returns has no token, so it needs the stored CA, the stored enrolment and the host's own file.
 func (h joinedHost) returns() {
-	lab.Sh(h.T, "install -m 600 "+h.identity+" "+h.machine.Path(identityFile))
+	lab.Sh(h.T, "install -m 600 "+h.identity+" "+h.machine.Path(serve.IdentityFile))
 	h.call()
 }
