@@ -12,9 +12,12 @@ import (
 // outlastJudgement returns once the leader has heard every amphora for longer than the timeout.
 func (c *cluster) outlastJudgement(amphorae int) {
 	c.Helper()
-	leader := c.leader()
-	before := c.Metric(leader.metrics(), accepted)
+	var leader *controller
+	var before float64
 	c.Eventually("the leader to hear the amphorae", func() error {
+		if now := c.leader(); now != leader { // After an outage, the lease names its last holder until it lapses.
+			leader, before = now, c.Metric(now.metrics(), accepted)
+		}
 		if beats := c.Metric(leader.metrics(), accepted) - before; beats < float64(amphorae)*(timeout.Seconds()+3) {
 			return fmt.Errorf("it has had %g beats", beats)
 		}
