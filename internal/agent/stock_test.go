@@ -78,7 +78,7 @@ func (h stockHost) startStock(ports string) {
 	h.Helper()
 	if h.sh("stock_network " + ports); lab.OnLibreswan() {
 		h.sh("stock_pluto")
-		h.eventually("leftovers | grep -q mtu")
+		h.eventually("stock_pluto_is_up")
 	} else {
 		h.startStockCharon()
 	}

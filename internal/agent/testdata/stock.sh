@@ -105,7 +105,17 @@ stock_pluto() {
 	ike=aes128-sha256;modp2048
 	phase2alg=aes128-sha256;modp2048" >$state/etc/ipsec.conf
 	rm -f $state/var/run/pluto/pluto.pid $state/var/run/pluto/pluto.ctl # as the stock agent does, for one that was killed
-	wrapped $programs/pluto --use-xfrm --uniqueids >/dev/null 2>&1
+	wrapped $programs/pluto --use-xfrm --uniqueids --logfile $state/pluto.log >/dev/null 2>&1
+}
+
+# pluto adds its route with the tunnel. Until then, this tells how far it has come.
+stock_pluto_is_up() {
+	leftovers | grep -q mtu && return
+	tail -n 20 $state/pluto.log
+	ip netns pids $ns
+	ip -n $ns -s address
+	ip -n $ns neighbour
+	return 1
 }
 
 # What adoption must leave as it is.
