@@ -177,6 +177,7 @@ func megabytes(t *testing.T, host *cloud.Host) (agent, gateways float64) {
 			gateways += float64(memory.Pss) / 1e6
 		default:
 			agent += float64(memory.Pss) / 1e6
+			t.Logf("counted as the agent: %s, %.1f MB, of which %.1f MB anonymous", name, float64(memory.Pss)/1e6, float64(memory.Anonymous)/1e6)
 		}
 	}
 	return agent, gateways
